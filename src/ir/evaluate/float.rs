@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 use num_bigint::{BigInt, BigUint, Sign};
 use num_traits::ToPrimitive;
 use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single, X87DoubleExtended};
-use rustc_apfloat::{Category, Float as _, FloatConvert, Round};
+use rustc_apfloat::{Category, Float as _, FloatConvert, Round, Status};
 
 use super::Int;
 use crate::ir::{FloatKind, Opcode};
@@ -52,7 +52,12 @@ impl Float {
             digits if digits.starts_with("0x") && !digits.contains('p') => format!("{digits}p0"),
             digits => digits.into(),
         };
-        let bits = with_format!(kind, F => magnitude.parse::<F>().ok()?.to_bits());
+        let is_quad = kind == FloatKind::Fp128;
+        let read =
+            Quad::from_str_r(&magnitude, if is_quad { Round::NearestTiesToEven } else { Round::TowardZero }).ok()?;
+        // Setting the last bit of what was cut short keeps it off the ties of the second rounding.
+        let is_cut = !is_quad && read.status.contains(Status::INEXACT);
+        let Self { bits, .. } = Self::from_quad(kind, Quad::from_bits(read.value.to_bits() | u128::from(is_cut)));
         Some(Self::new(kind, bits)?.with_sign(text.starts_with('-')))
     }
 
@@ -282,5 +287,27 @@ impl Float {
 impl From<f64> for Float {
     fn from(value: f64) -> Self {
         Self { kind: FloatKind::Double, bits: value.to_bits().into() }
+    }
+}
+
+#[test]
+fn a_number_is_rounded_as_if_straight_to_its_kind() {
+    use FloatKind as K;
+    let kinds = [K::Half, K::BFloat, K::Float, K::Double, K::X86Fp80, K::Fp128];
+    let mut texts = Vec::from(["0", "inf", "nan", "0.1", "1e5000", "1e-5000", "65519.999", "65520"].map(String::from));
+    // Each is a tie for some kind, or just beside one by less than a quad can tell.
+    for zeros in 0..30 {
+        for digit in [1, 2, 4, 8] {
+            for exponent in [0, -14, -126, -1022, -16382, -16440, 16383] {
+                let tails = ["", "0000000000000000000000000000001", "fffffffffffffffffffffffffffffff"];
+                texts.extend(tails.map(|tail| format!("0x1.{}{digit}{tail}p{exponent}", "0".repeat(zeros))));
+            }
+        }
+    }
+    texts.push(format!("16777217.{}1", "0".repeat(40)));
+    texts.push(format!("9007199254740993.{}1", "0".repeat(40)));
+    for (text, kind) in texts.iter().flat_map(|text| kinds.map(|kind| (text, kind))) {
+        let straight = with_format!(kind, F => text.parse::<F>().unwrap().to_bits());
+        assert_eq!(Float::parse(kind, text).unwrap().bits, straight, "{text} as {kind:?}");
     }
 }
