@@ -37,7 +37,7 @@ impl Judge<'_> {
         candidates.extend(budget.static_size.map(|size| size + 1));
         if self.view.is_innermost()
             && (1..=budget.max_iterations).contains(&count)
-            && let Ending::Finished(gain) = self.simulate(count, u64::MAX, budget.max_boost).ending
+            && let Ending::Finished(gain) = self.ending(count, u64::MAX, budget.max_boost)
             && gain.boost > 0
         {
             candidates.push((100 * (gain.unrolled_cost + 1)).div_ceil(gain.boost.into()));

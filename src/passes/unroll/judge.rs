@@ -2,7 +2,7 @@
 
 use super::body::{Body, Uses};
 use super::simulate::{Played, Simulator};
-use super::{Budget, Ending, Pragma, Refusal, TripCount, Verdict, pragma};
+use super::{Budget, Ending, Pragma, Refusal, Stop, TripCount, Verdict, pragma};
 use crate::analysis::{Exits, LoopView};
 use crate::ir::{AttrFlags, Function, GlobalId, Inst};
 use crate::passes::cost::Costs;
@@ -50,6 +50,15 @@ pub(super) struct Judge<'a> {
     /// Filled for the whole function when the first loop needs it.
     pub uses: &'a mut Option<Uses>,
     pub body: Option<Body>,
+    pub uncapped: Option<Uncapped>,
+}
+
+/// A simulation that no cap stopped. The search for flips would otherwise play it again for each threshold.
+pub(super) struct Uncapped {
+    count: u32,
+    max_boost: u32,
+    unrolled_cost: u64,
+    ending: Ending,
 }
 
 impl Judge<'_> {
@@ -147,10 +156,20 @@ impl Judge<'_> {
         } else if count > budget.max_iterations {
             return Verdict::TooManyIterations;
         }
-        match self.simulate(count, budget.cap(), budget.max_boost).ending {
+        match self.ending(count, budget.cap(), budget.max_boost) {
             Ending::Finished(gain) if gain.unrolled_cost < budget.boosted(gain.boost) => Verdict::Profitable(gain),
             Ending::Finished(gain) => Verdict::Unprofitable(gain),
             Ending::Stopped(stop) => Verdict::Abandoned(stop),
+        }
+    }
+
+    /// How [`Self::simulate`] would end.
+    pub fn ending(&mut self, count: u32, cap: u64, max_boost: u32) -> Ending {
+        match &self.uncapped {
+            Some(run) if (run.count, run.max_boost) == (count, max_boost) && run.unrolled_cost <= cap => {
+                run.ending.clone()
+            }
+            _ => self.simulate(count, cap, max_boost).ending,
         }
     }
 
@@ -159,6 +178,12 @@ impl Judge<'_> {
         let uncounted = self.body().uncounted.clone();
         let last = self.copies(count) - 1;
         let uses = self.uses.get_or_insert_with(|| Uses::of(self.func, self.view.loops));
-        Simulator::new(self.func, self.view, self.costs, &uncounted, last).run(count, cap, max_boost, uses)
+        let played =
+            Simulator::new(self.func, self.view, self.costs, &uncounted, last).run(count, cap, max_boost, uses);
+        if !matches!(played.ending, Ending::Stopped(Stop::OverCap { .. })) {
+            self.uncapped =
+                Some(Uncapped { count, max_boost, unrolled_cost: played.unrolled_cost, ending: played.ending.clone() });
+        }
+        played
     }
 }

@@ -4,6 +4,8 @@
 //! instruction with effects, a branch that stays, a value that leaves the loop, and all that those need. So dead
 //! code is never paid for, and a charge can reach back into earlier iterations.
 
+use std::cell::OnceCell;
+
 use cranelift_entity::EntityRef;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
@@ -12,7 +14,7 @@ use super::body::Uses;
 use super::foresee::{foresee, is_simplified};
 use super::{Ending, Gain, Iteration, Rule, Stop};
 use crate::analysis::LoopView;
-use crate::analysis::evolution::{Evolutions, Symbol};
+use crate::analysis::evolution::{Evolution, Evolutions, Symbol};
 use crate::ir::evaluate::word;
 use crate::ir::{Block, Function, Inst, Opcode, Value};
 use crate::limits;
@@ -25,6 +27,8 @@ pub(super) struct Played {
     pub insts: Vec<Inst>,
     /// For each iteration, one for each of `insts`.
     pub fates: Vec<Fate>,
+    /// U when it ended.
+    pub unrolled_cost: u64,
     /// R after each iteration.
     rolled_costs: Vec<u64>,
 }
@@ -51,6 +55,15 @@ impl Played {
     }
 }
 
+/// What is the same for an instruction in every iteration.
+struct Facts {
+    rolled_cost: u32,
+    /// For each operand, its row if it is in the loop.
+    inputs: SmallVec<Option<u32>, 4>,
+    /// Asked for when it is first needed. `None` if it is irregular.
+    evolution: OnceCell<Option<Evolution>>,
+}
+
 pub(super) struct Simulator<'a> {
     func: &'a mut Function,
     view: LoopView<'a>,
@@ -59,6 +72,7 @@ pub(super) struct Simulator<'a> {
     insts: Vec<Inst>,
     /// The index of each of `insts`.
     rows: HashMap<Inst, usize>,
+    facts: Vec<Facts>,
     uncounted: &'a [Inst],
     fates: Vec<Fate>,
     /// In the current iteration, what each row is known to be, and where it is known to point.
@@ -77,12 +91,19 @@ impl<'a> Simulator<'a> {
         let mut blocks = view.blocks().to_vec();
         blocks[1..].order_by(|&block| func.block_origin(block));
         let insts: Vec<_> = blocks.iter().flat_map(|&block| func.insts(block)).copied().collect();
+        let rows: HashMap<_, _> = insts.iter().copied().zip(0..).collect();
+        let facts = |&inst: &Inst| Facts {
+            rolled_cost: costs.dynamic(func, inst, func.operands(inst)),
+            inputs: func.operands(inst).iter().map(|operand| Some(*rows.get(&operand.as_inst()?)? as u32)).collect(),
+            evolution: OnceCell::new(),
+        };
         Self {
+            facts: insts.iter().map(facts).collect(),
             evolutions: Evolutions::with_count(costs.module, func, view, last),
             func,
             view,
             costs,
-            rows: insts.iter().copied().zip(0..).collect(),
+            rows,
             uncounted,
             fates: Vec::new(),
             values: vec![None; insts.len()],
@@ -112,7 +133,7 @@ impl<'a> Simulator<'a> {
             let boost = (100 * rolled_cost).checked_div(unrolled_cost).unwrap_or(u64::MAX).min(max_boost.into());
             Ending::Finished(Gain { unrolled_cost, rolled_cost, boost: boost as u32 })
         });
-        Played { ending, insts: self.insts, fates: self.fates, rolled_costs }
+        Played { ending, insts: self.insts, fates: self.fates, unrolled_cost: self.unrolled_cost, rolled_costs }
     }
 
     fn play_iteration(&mut self, cap: u64) -> Result<(), Stop> {
@@ -159,7 +180,7 @@ impl<'a> Simulator<'a> {
             self.fate(row, iteration).folded = Some((inst.into(), Rule::Uncounted));
             return Ok(());
         }
-        self.rolled_cost += u64::from(self.costs.dynamic(self.func, inst, self.func.operands(inst)));
+        self.rolled_cost += u64::from(self.facts[row].rolled_cost);
         let folded = self.fold(row);
         self.fate(row, iteration).folded = folded;
         if folded.is_some() {
@@ -192,8 +213,9 @@ impl<'a> Simulator<'a> {
         self.row_of(value).and_then(|row| self.values[row]).unwrap_or(value)
     }
 
-    fn known_operands(&self, inst: Inst) -> SmallVec<Value, 4> {
-        self.func.operands(inst).iter().map(|&operand| self.known(operand)).collect()
+    fn known_operands(&self, row: usize) -> SmallVec<Value, 4> {
+        let inputs = std::iter::zip(&self.facts[row].inputs, self.func.operands(self.insts[row]));
+        inputs.map(|(input, &operand)| input.and_then(|input| self.values[input as usize]).unwrap_or(operand)).collect()
     }
 
     fn address(&self, value: Value) -> Option<(Symbol, u64)> {
@@ -211,7 +233,7 @@ impl<'a> Simulator<'a> {
         let by_rule = match data.opcode {
             Opcode::Load => Some(self.load(inst)?),
             opcode if is_simplified(opcode) => {
-                let operands = self.known_operands(inst);
+                let operands = self.known_operands(row);
                 self.same_base(inst, &operands).or_else(|| foresee(module, self.func, &data, &operands))
             }
             _ => None,
@@ -245,7 +267,8 @@ impl<'a> Simulator<'a> {
     /// Asks what the original instruction is in this iteration, whatever has folded before it.
     fn evolve(&mut self, row: usize) -> Option<(Value, Rule)> {
         let (inst, ty) = (self.insts[row], self.func[self.insts[row]].ty);
-        let evolution = self.evolutions.of(self.func, inst.into()).filter(|it| it.irregular_part().is_none())?;
+        let regular = || self.evolutions.of(self.func, inst.into()).filter(|it| it.irregular_part().is_none());
+        let evolution = self.facts[row].evolution.get_or_init(regular).as_ref()?;
         let now = evolution.at(self.iteration);
         if let Some(constant) = now.as_constant().filter(|_| ty.is_int()) {
             return Some((self.func.constants.int(ty, constant as i64), Rule::Recurrence));
@@ -287,12 +310,11 @@ impl<'a> Simulator<'a> {
             }
             // As in LLVM, the operands are those known now, even for an earlier iteration.
             let cost =
-                if fate.folded.is_some() { 0 } else { self.costs.dynamic(self.func, inst, &self.known_operands(inst)) };
+                if fate.folded.is_some() { 0 } else { self.costs.dynamic(self.func, inst, &self.known_operands(row)) };
             self.fate(row, iteration).paid = Some(cost);
             self.unrolled_cost += u64::from(cost);
             let needed = if self.is_header_phi(inst) { iteration.checked_sub(1) } else { Some(iteration) };
-            let rows = self.func.operands(inst).iter().filter_map(|&operand| self.row_of(operand));
-            work.extend(rows.filter_map(|row| Some((row, needed?))));
+            work.extend(self.facts[row].inputs.iter().filter_map(|&input| Some((input? as usize, needed?))));
         }
     }
 

@@ -102,8 +102,18 @@ pub(super) fn run(
             let length = |func: &Function| view.blocks().iter().map(|&it| func.insts(it).len() as u64).sum::<u64>();
             let unseen = foreseen.as_ref().map_or(0, |foreseen| length(func) - length(foreseen));
             let func = foreseen.as_mut().unwrap_or(func);
-            let mut judge =
-                Judge { func, view, costs, exits, growth_left, unseen, use_count, uses: &mut uses, body: None };
+            let mut judge = Judge {
+                func,
+                view,
+                costs,
+                exits,
+                growth_left,
+                unseen,
+                use_count,
+                uses: &mut uses,
+                body: None,
+                uncapped: None,
+            };
             let terms = judge.terms(settings);
             if let Some(decision) = observer.decide(entry, &mut judge, terms).filter(|it| it.verdict.unrolls()) {
                 growth_left -= judge.growth(decision.count);
