@@ -113,6 +113,8 @@ struct Relocation {
 }
 
 const RELA: &[u8] = b".rela";
+/// Room for the names of the file and of its tables.
+const SPARE_STRINGS: usize = 1 << 10;
 const INT3: u8 = 0xcc;
 
 impl<'a> Object<'a> {
@@ -141,6 +143,12 @@ impl<'a> Object<'a> {
             relocations: Vec::new(),
             needs_symbol: false,
         })
+    }
+
+    /// Allocates at once for what is about to be added. Growing by steps would touch twice the memory.
+    pub fn expect(&mut self, id: SectionId, bytes: usize, relocations: usize) {
+        self.sections[id].bytes.reserve(bytes);
+        self.sections[id].relocations.reserve(relocations);
     }
 
     /// Makes zeroed room at the end of a section.
@@ -234,7 +242,11 @@ impl File {
 
     /// Local symbols must come first.
     fn symbol_table(&self, object: &mut Object) -> SymbolTable {
+        object
+            .strings
+            .reserve(object.symbols.values().map(|symbol| symbol.name.len() + 1).sum::<usize>() + SPARE_STRINGS);
         let mut table = SymbolTable { of_symbols: vec![0; object.symbols.len()], ..SymbolTable::default() };
+        table.bytes.reserve(24 * (object.symbols.len() + object.sections.len() + 2));
         let add = |table: &mut SymbolTable, symbol: &Symbol, st_name| {
             let (section, st_shndx, st_value) = match symbol.definition {
                 Definition::Undefined => (None, elf::SHN_UNDEF, 0),

@@ -42,6 +42,7 @@ pub fn write(module: &Module, functions: &[(GlobalId, &Code)]) -> Result<Vec<u8>
         blocks: SecondaryMap::new(),
     };
     writer.declare_symbols();
+    writer.expect_code(functions);
     let mut placed = Vec::with_capacity(functions.len());
     placed.extend(functions.iter().filter_map(|&(global, code)| writer.place_function(global, code)));
     writer.place_variables();

@@ -17,7 +17,8 @@ fn own_symbol(global: GlobalId) -> SymbolId {
 
 impl<'a> Writer<'a> {
     pub(super) fn declare_symbols(&mut self) {
-        self.object.symbols.reserve(self.module.globals.len());
+        // A few more are for the library's routines.
+        self.object.symbols.reserve(self.module.globals.len() + 64);
         for (global, fate) in self.module.globals.values().zip(self.plan.fates.values()) {
             self.object.symbols.push(describe(global, fate));
         }
@@ -25,6 +26,20 @@ impl<'a> Writer<'a> {
             let is_undefined = matches!(self.plan.fates[id], Fate::Undefined);
             let owner = twin(self.module, global).filter(|_| is_undefined).unwrap_or(id);
             self.libraries.insert(symbol_name(&global.name), own_symbol(owner));
+        }
+    }
+
+    /// Most functions follow others in one section.
+    pub(super) fn expect_code(&mut self, functions: &[(GlobalId, &Code)]) {
+        let plan = self.plan;
+        let home = |global| match plan.fates[global] {
+            Fate::Defined { home, .. } => Some(home),
+            _ => None,
+        };
+        for run in functions.chunk_by(|a, b| home(a.0) == home(b.0)) {
+            let Some(section) = home(run[0].0).map(|home| self.section(home)) else { continue };
+            let bytes = run.iter().map(|(_, code)| code.bytes.len().next_multiple_of(16)).sum();
+            self.object.expect(section, bytes, run.iter().map(|(_, code)| code.relocations.len()).sum());
         }
     }
 
