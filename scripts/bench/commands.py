@@ -49,7 +49,7 @@ def reading(bench: Bench) -> list[Target]:
     for module in bench.modules:
         text, bytecode = map(float, harness.output_of([*program, module, str(bench.runs)]).split())
         gains.append(text / bytecode)
-        rows.append([module.stem, milliseconds(text), milliseconds(bytecode), f"{gains[-1]:.1f}x"])
+        rows.append([bench.label(module), milliseconds(text), milliseconds(bytecode), f"{gains[-1]:.1f}x"])
     print_table("Reading and verifying a whole module, on one thread", ["Module", "Text", "Bytecode", "Faster"], rows)
     gain = geometric_mean(gains)
     return [Target("Reading bytecode", "2x as fast as text", f"{gain:.1f}x, least {min(gains):.1f}x", gain >= 2)]

@@ -34,7 +34,7 @@ def main() -> int:
     parser = harness.argument_parser(__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)}; all by default")
     parser.add_argument(
-        "--modules", nargs="+", default=[], help="files, or names such as lua-O0; the corpus by default"
+        "--modules", nargs="+", default=[], help="files, or names such as lua-O0; by default the corpus and others"
     )
     parser.add_argument("--runs", type=int, default=3, help="how often each command is timed")
     arguments = parser.parse_args()
@@ -42,11 +42,14 @@ def main() -> int:
         parser.error(f"there is no section named {', '.join(sorted(unknown))}")
     harness.require("llc-22", "c++", "time", "taskset")
     backlit, modules = (harness.binary(arguments.backlit), harness.chosen_modules(arguments.modules))
+    untuned = [] if arguments.modules else harness.untuned_modules()
     print(f"{machine()}; the median of {arguments.runs} runs.")
 
     targets, failed = [], False
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(backlit, [module.resolve() for module in modules], arguments.runs, Path(folder))
+        bench = Bench(
+            backlit, [module.resolve() for module in modules + untuned], untuned, arguments.runs, Path(folder)
+        )
         for section in arguments.sections or SECTIONS:
             try:
                 targets += SECTIONS[section](bench)

@@ -18,12 +18,26 @@ Command = Sequence[str | Path]
 class Bench:
     backlit: Path
     modules: list[Path]
+    #: Those of them that no optimization was guided by.
+    untuned: list[Path]
     runs: int
     #: For the files that the commands write.
     folder: Path
 
     def named(self, *names: str) -> list[Path]:
         return [module for module in self.modules if module.stem in names]
+
+    def label(self, module: Path) -> str:
+        return f"{module.stem} †" if module in self.untuned else module.stem
+
+    def summary(self, speeds: dict[Path, float], digits: int = 1) -> str:
+        """The mean over all, that over the untuned modules alone, and the worst."""
+        untuned = [speed for module, speed in speeds.items() if module in self.untuned]
+        figures = {"": statistics.geometric_mean(speeds.values())}
+        if untuned:
+            figures["† "] = statistics.geometric_mean(untuned)
+        figures["least "] = min(speeds.values())
+        return ", ".join(f"{name}{speed:.{digits}f}x" for name, speed in figures.items())
 
     def compile(self, module: Path, *flags: str, out: str = "ours.o") -> Command:
         return [self.backlit, "compile", module, *flags, "--emit", "obj", "-o", self.folder / out]

@@ -12,25 +12,26 @@ LARGE_MEGABYTES = 5
 
 
 def compile_time(bench: Bench) -> list[Target]:
-    rows, speeds, memories, slowdowns = [], [], [], []
+    rows, speeds, memories, slowdowns = [], {}, [], []
     for module in bench.modules:
         commands = (bench.baseline(module), bench.compile(module, "-O0"), bench.compile(module))
         llc, ours, optimizing = (time.cpu for time in bench.time(*commands))
         llc_peak, our_peak = map(peak_megabytes, commands[:2])
-        speeds.append(llc / ours)
+        speeds[module] = llc / ours
         slowdowns.append(optimizing / ours)
         memories.append(our_peak / llc_peak)
-        times = [milliseconds(llc), milliseconds(ours), f"{speeds[-1]:.1f}x", f"{slowdowns[-1]:.2f}x"]
-        rows.append([module.stem, f"{megabytes(module):.1f} MB", *times, f"{llc_peak:.0f} MB", f"{our_peak:.0f} MB"])
+        times = [milliseconds(llc), milliseconds(ours), f"{speeds[module]:.1f}x", f"{slowdowns[-1]:.2f}x"]
+        peaks = [f"{llc_peak:.0f} MB", f"{our_peak:.0f} MB"]
+        rows.append([bench.label(module), f"{megabytes(module):.1f} MB", *times, *peaks])
     header = ["Module", "Text", "llc -O0", "Backlit -O0", "Faster", "All on / -O0", "llc peak", "Backlit peak"]
     print_table("From text to an object file, CPU time", header, rows)
-    speed, slowdown = geometric_mean(speeds), geometric_mean(slowdowns)
+    speed, slowdown = geometric_mean(speeds.values()), geometric_mean(slowdowns)
     return [
         Target(
             "`-O0 --emit obj`, CPU time",
             "8x as fast as llc, and 5x on each",
-            f"{speed:.1f}x, least {min(speeds):.1f}x",
-            speed >= 8 and min(speeds) >= 5,
+            bench.summary(speeds),
+            speed >= 8 and min(speeds.values()) >= 5,
         ),
         Target("The same, peak memory", "half of llc's on each", f"most {max(memories):.2f}", max(memories) <= 0.5),
         Target("Every switch on", "2x our -O0 time", f"{slowdown:.2f}x, most {max(slowdowns):.2f}x", slowdown <= 2),
@@ -42,18 +43,18 @@ def two_cores(bench: Bench) -> list[Target]:
     large = [module for module in bench.modules if megabytes(module) > LARGE_MEGABYTES]
     if len(cores) < 2 or not large:
         raise harness.StepError(f"this needs two cores, and a module of over {LARGE_MEGABYTES} MB")
-    rows, gains, identical = [], [], True
+    rows, gains, identical = [], {}, True
     for module in large:
         one, two = bench.time(
             ["taskset", "-c", cores[0], *bench.compile(module, "-O0", out="one.o")],
             ["taskset", "-c", ",".join(cores), *bench.compile(module, "-O0", out="two.o")],
         )
-        gains.append(one.wall / two.wall)
+        gains[module] = one.wall / two.wall
         identical &= filecmp.cmp(bench.folder / "one.o", bench.folder / "two.o", shallow=False)
-        rows.append([module.stem, milliseconds(one.wall), milliseconds(two.wall), f"{gains[-1]:.2f}x"])
+        rows.append([bench.label(module), milliseconds(one.wall), milliseconds(two.wall), f"{gains[module]:.2f}x"])
     print_table("On two cores, wall time", ["Module", "One core", "Two cores", "Faster"], rows)
-    gain = geometric_mean(gains)
-    measured = f"{gain:.2f}x, least {min(gains):.2f}x, {'identical' if identical else 'DIFFERENT'} bytes"
+    gain = geometric_mean(gains.values())
+    measured = f"{bench.summary(gains, digits=2)}, {'identical' if identical else 'DIFFERENT'} bytes"
     return [Target("`-O0` on two cores, wall time", "1.5x as fast as on one", measured, gain >= 1.5 and identical)]
 
 

@@ -27,21 +27,21 @@ def measure(bench: Bench, job: str, *files: Path) -> dict[str, float]:
 
 
 def compiling(bench: Bench) -> list[Target]:
-    rows, speeds = [], []
+    rows, speeds = [], {}
     for module in (module for module in bench.modules if megabytes(module) >= 1):
         llc, times = bench.time(bench.baseline(module))[0].wall, measure(bench, "open", module)
-        speed = llc / times["counters"]
+        speed, at_once = llc / times["counters"], measure(bench, "hurry", module)["counters"]
         if megabytes(module) <= 15:
-            speeds.append(speed)
-        figures = [milliseconds(llc), milliseconds(times["counters"]), f"{speed:.1f}x", milliseconds(times["bytecode"])]
-        rows.append([module.stem, f"{megabytes(module):.1f} MB", *figures])
+            speeds[module] = speed
+        figures = [milliseconds(llc), milliseconds(times["counters"]), f"{speed:.1f}x"]
+        slower = [milliseconds(times["bytecode"]), milliseconds(at_once)]
+        rows.append([bench.label(module), f"{megabytes(module):.1f} MB", *figures, *slower])
     if not speeds:
         raise harness.StepError("this needs a module of 1 to 15 MB")
-    header = ["Module", "Text", "llc -O0", "Counters drawn", "Faster", "With the bytecode's"]
+    header = ["Module", "Text", "llc -O0", "Counters drawn", "Faster", "With the bytecode's", "Right after loading"]
     print_table("In a new tab, every switch on, wall time", header, rows)
-    speed = geometric_mean(speeds)
-    measured = f"{speed:.1f}x, least {min(speeds):.1f}x"
-    return [Target("In Chromium, text to counters", "2x as fast as native llc", measured, speed >= 2)]
+    is_met = geometric_mean(speeds.values()) >= 2
+    return [Target("In Chromium, text to counters", "2x as fast as native llc", bench.summary(speeds), is_met)]
 
 
 def editing(bench: Bench) -> list[Target]:

@@ -105,6 +105,13 @@ def corpus_folder() -> Path:
     return folder
 
 
+def untuned_modules() -> list[Path]:
+    """Real modules beside the corpus, which only the benchmark uses."""
+    folder = corpus_folder() / "others"
+    subprocess.run([ROOT / "scripts/corpus/others.sh", folder], check=True)
+    return modules(folder)
+
+
 def public_folder() -> Path | None:
     return Path(os.environ["PUBLIC"]).resolve() if os.environ.get("PUBLIC") else None
 

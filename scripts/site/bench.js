@@ -1,6 +1,6 @@
 // Times the page in Chromium, for scripts/bench/page.py. It prints each step's times in milliseconds, as JSON.
 //
-//   node scripts/site/bench.js open|use|examples RUNS [FILE]
+//   node scripts/site/bench.js open|hurry|use|examples RUNS [FILE]
 //
 // A step is timed inside the page, from its event until the answer is in the document and laid out. The wait for the
 // display's next refresh is left out.
@@ -26,6 +26,9 @@ const JOBS = {
     record("counters", counters);
     record("bytecode", bytecode);
   },
+
+  /** The same, but the worker gets no time to warm up. */
+  hurry: (page) => step(page, "counters", "change", () => openFile(page)),
 
   async use(page) {
     await step(page, "The first compilation", "change", () => openFile(page));
@@ -81,7 +84,7 @@ for (let run = 0; run < Number(runs); run++) {
   const loaded = await page.waitForFunction((ready) => document.querySelector(ready) && performance.now(), READY);
   if (job === "examples") record("The first load, from loopback", Number(await loaded.jsonValue()));
   // A visitor takes longer than this to find a file, and the worker warms up meanwhile.
-  await page.waitForTimeout(3000);
+  if (job !== "hurry") await page.waitForTimeout(3000);
   await work(page);
   await browser.close();
 }
