@@ -7,8 +7,9 @@ export BACKLIT_TOOLS
 WITH_TOOLS := env PATH="$(BACKLIT_TOOLS)/bin:$(CURDIR)/node_modules/.bin:$$PATH"
 # With the profile of `make dist`, so that the macros are built once for both.
 WASM := --target wasm32-unknown-unknown --profile web --no-default-features --features web
-# The lines and values that only a panic prints would push the page past 1 MB. The flags that drop them are not stable.
-TERSE_PANICS := RUSTC_BOOTSTRAP=1 CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS="-Zlocation-detail=none -Zfmt-debug=shallow"
+# To be fast within 1 MB, the page needs what rustc has not made stable: panics without their lines and values, and
+# optimizing only the hot paths for speed.
+UNSTABLE := RUSTC_BOOTSTRAP=1 CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS="-Zlocation-detail=none -Zfmt-debug=shallow --cfg=hot_paths"
 PLAYWRIGHT := $(WITH_TOOLS) playwright test --config tests/browser
 
 .PHONY: serve dist test lint test-rust test-browser conformance bench
@@ -19,7 +20,7 @@ serve: dist
 
 dist:
 	@$(WITH_TOOLS) scripts/setup.sh wasm node site
-	$(WITH_TOOLS) $(TERSE_PANICS) trunk build --release
+	$(WITH_TOOLS) $(UNSTABLE) trunk build --release
 
 # The page's build spends minutes on one core, so the rest runs beside it. The set-up comes first, as both need it.
 test:
@@ -31,7 +32,7 @@ lint:
 	@$(WITH_TOOLS) scripts/setup.sh wasm node linters
 	cargo fmt --check
 	cargo clippy --locked --features page --all-targets -- -D warnings
-	$(TERSE_PANICS) cargo clippy --locked $(WASM) --lib --bins -- -D warnings
+	$(UNSTABLE) cargo clippy --locked $(WASM) --lib --bins -- -D warnings
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
 	$(WITH_TOOLS) biome ci --error-on-warnings

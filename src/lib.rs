@@ -18,6 +18,9 @@
 //! they IR, bytecode, a case file or a link, and the rest of [`view`] turns a compilation into listings and JSON.
 //! `examples/compile.rs` is a whole program.
 
+// The page is optimized for size, apart from the functions that take most of its time. See the Makefile.
+#![cfg_attr(hot_paths, feature(optimize_attribute))]
+
 // Each group of modules imports only from the groups above it. `tests/cli/imports.rs` checks that.
 mod checksum;
 pub mod limits;

@@ -25,6 +25,7 @@ impl Cfg {
         cfg
     }
 
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub fn compute(&mut self, func: &Function) {
         self.find_predecessors(func);
         self.search(func);

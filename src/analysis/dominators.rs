@@ -38,6 +38,7 @@ impl Dominators {
         dominators
     }
 
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub fn compute(&mut self, func: &Function, cfg: &Cfg) {
         self.numbers.clear();
         self.numbers.resize(func.block_bound(), UNREACHED);

@@ -47,6 +47,7 @@ impl Loops {
         loops
     }
 
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub fn compute(&mut self, func: &Function, cfg: &Cfg, dominators: &Dominators) {
         self.homes.clear();
         self.homes.resize(func.block_bound(), NONE);

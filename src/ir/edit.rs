@@ -50,6 +50,7 @@ impl Replacements {
     }
 
     /// Rewrites every operand in the function, and forgets the replacements.
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub fn apply(&mut self, func: &mut Function) {
         if !self.by_inst.is_empty() {
             func.edit_each(|func, _, inst| self.apply_to(func, inst));

@@ -333,6 +333,7 @@ impl Function {
 
     /// The phis that open a block.
     #[inline]
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub fn phis(&self, block: Block) -> &[Inst] {
         let insts = self.insts(block);
         &insts[..insts.iter().take_while(|&&inst| self.insts[inst].opcode == Opcode::Phi).count()]
@@ -362,6 +363,7 @@ impl Function {
     }
 
     /// Replaces a block's instructions. Those left out are removed, unless another block has taken them.
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub fn set_insts(&mut self, block: Block, insts: &[Inst]) {
         let list = &mut self.blocks[block].insts;
         for old in list.as_slice(&self.members) {

@@ -59,6 +59,7 @@ impl Module {
 
     /// `numbered` tells `@0` from `@"0"`.
     #[inline]
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub fn find_global(&self, name: &[u8], numbered: bool) -> Option<GlobalId> {
         let is_it = |&id: &GlobalId| self.globals[id].name == name && self.globals[id].numbered == numbered;
         self.by_name.find(name_hash(name), is_it).copied()

@@ -90,6 +90,7 @@ impl Copier {
         self.placements.push((anchor, is_after, block));
     }
 
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub fn finish(&mut self, func: &mut Function, flow: &mut Flow, ssa: &mut Ssa, replacements: &mut Replacements) {
         self.lay_out(func);
         self.extend_phis(func);

@@ -57,6 +57,7 @@ impl Flow {
     }
 
     /// A quick test that needs no analysis: a cycle has an edge that goes up in the layout.
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub fn may_loop(&mut self, func: &Function) -> bool {
         refill(&mut self.marks, func.block_bound(), 0);
         func.layout.iter().any(|&block| {
@@ -67,6 +68,7 @@ impl Flow {
 
     /// Removes unreachable blocks, and the phi entries of edges that are gone. A pass that drops edges calls this
     /// once, and need not touch a phi for each edge. Returns the blocks that it removed, through `removed`.
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub fn tidy(&mut self, func: &mut Function, mut removed: impl FnMut(&Function, Block)) {
         self.require(func, Level::Cfg);
         refill(&mut self.marks, func.block_bound(), 0);

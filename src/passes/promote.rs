@@ -46,6 +46,7 @@ struct Slot {
 }
 
 impl Promoter {
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub fn run(&mut self, func: &mut Function, cx: &mut Context, tools: &mut Tools) -> bool {
         let Tools { flow, ssa, replacements, .. } = tools;
         let mut changed = false;

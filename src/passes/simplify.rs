@@ -15,6 +15,7 @@ const LONGEST_CHAIN: usize = 64;
 
 /// What the operation of `data` gives for these operands, which need not be those of any instruction.
 #[inline]
+#[cfg_attr(hot_paths, optimize(speed))]
 pub fn simplify(module: &Module, func: &mut Function, data: &InstData, operands: &[Value]) -> Option<(Value, Rule)> {
     if operands.iter().all(|operand| operand.is_constant())
         && let Some(result) = evaluate::fold(&module.types, &mut func.constants, data, operands)

@@ -81,6 +81,7 @@ impl Ssa {
     }
 
     /// Answers the reads, in the order in which they were asked. [`Self::place_phis`] must follow.
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub fn solve(&mut self, func: &mut Function, flow: &mut Flow) -> &[Value] {
         if !self.answers.is_empty() {
             flow.require(func, Level::Dominators);
@@ -197,6 +198,7 @@ impl Ssa {
         self.open.clear();
     }
 
+    #[cfg_attr(hot_paths, optimize(speed))]
     fn reaching(&mut self, func: &mut Function, variable: Variable, point: Option<u32>) -> Value {
         let (ty, like) = self.variables[variable as usize];
         let entry = point.map(|point| self.timeline.partition_point(|&(start, _)| start <= point) - 1);

@@ -148,6 +148,7 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline(never)]
+    #[cfg_attr(hot_paths, optimize(speed))]
     fn skip_long_gap(&mut self) {
         let mut at = self.at;
         loop {
@@ -214,6 +215,7 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline(never)]
+    #[cfg_attr(hot_paths, optimize(speed))]
     fn long_run_end(&self, mut at: usize, class: u8) -> usize {
         while self.chunk(at).is_some_and(|chunk| run_length(chunk, class) == 16) {
             at += 16;
@@ -321,6 +323,7 @@ impl<'a> Cursor<'a> {
 
     /// A name, with the sigil that the cursor is on.
     #[inline]
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub fn name(&mut self) -> Parsed<Name<'a>> {
         let start = self.at + 1;
         if self.byte(start) == b'"' {

@@ -45,6 +45,7 @@ pub struct Survey {
 }
 
 impl Survey {
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub fn take(&mut self, module: &Module, func: &Function) -> Result<(), Refusal> {
         self.cfg.compute(func);
         (self.needs_expansion, self.starts_varargs, self.has_must_tail_call) = (false, false, false);

@@ -64,6 +64,7 @@ struct Subject<'a> {
 
 impl Verifier {
     /// Gives the first fault. The function's header belongs to [`verify_module`].
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub fn verify(&mut self, module: &Module, func: &Function) -> Result<(), Diagnostic> {
         let subject = Subject { module, func };
         subject.blocks(&mut self.openers)?;

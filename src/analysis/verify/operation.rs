@@ -29,6 +29,7 @@ pub fn wrong_count<T>(opcode: Opcode) -> Checked<T> {
 
 impl Operation<'_> {
     #[inline]
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub fn check(&self) -> Checked {
         use Opcode::*;
         let (opcode, table) = (self.data.opcode, self.table);

@@ -76,6 +76,7 @@ struct Run<'a, 'cx> {
 
 impl Folder {
     /// With a `scope`, it only cleans up after copying, and counts nothing.
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub fn run(
         &mut self,
         func: &mut Function,

@@ -60,6 +60,7 @@ impl Cursor<'_> {
 
     /// Steps over one attribute, if one is next.
     #[inline]
+    #[cfg_attr(hot_paths, optimize(speed))]
     fn skip_attribute(&mut self, position: Position) -> Parsed<bool> {
         match self.peek() {
             b'a'..=b'z' => return self.skip_attribute_word(position),
@@ -114,6 +115,7 @@ impl Cursor<'_> {
 
 impl Parser<'_> {
     #[inline]
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub fn attributes(&mut self, position: Position) -> Parsed<AttrSet> {
         if matches!(self.peek(), b'a'..=b'z' | b'#' | b'"') && !self.sees_common_type() {
             self.attribute_run(position)
@@ -122,6 +124,7 @@ impl Parser<'_> {
         }
     }
 
+    #[cfg_attr(hot_paths, optimize(speed))]
     fn attribute_run(&mut self, position: Position) -> Parsed<AttrSet> {
         let (start, source) = (self.cursor, self.module.source.text.as_bytes());
         let hash_of = |span: Span| FixedState::default().hash_one(&source[span.range()]);

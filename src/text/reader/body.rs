@@ -74,6 +74,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Origins count from `base`.
+    #[cfg_attr(hot_paths, optimize(speed))]
     fn blocks(&mut self, base: usize) -> Parsed {
         let mut open = None;
         loop {

@@ -10,6 +10,7 @@ use crate::text::cursor::{Cursor, Parsed, fail};
 
 impl Parser<'_> {
     /// What follows the opcode.
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub fn call(&mut self, opcode: Opcode, tail: TailKind, origin: Origin) -> Parsed<Option<Inst>> {
         let flags = self.known_flags(opcode);
         let convention = self.convention()?;

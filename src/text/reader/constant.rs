@@ -21,6 +21,7 @@ pub fn is_constant_word(word: &str) -> bool {
 
 impl<'a> Parser<'a> {
     #[inline]
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub fn constant(&mut self, ty: Type) -> Parsed<Value> {
         match self.peek() {
             b'0'..=b'9' | b'-' if ty.is_int() => self.integer(ty),

@@ -125,6 +125,7 @@ impl Parser<'_> {
         std::iter::from_fn(|| self.known_flag(opcode)).collect()
     }
 
+    #[cfg_attr(hot_paths, optimize(speed))]
     fn known_flag(&mut self, opcode: Opcode) -> Option<Flags> {
         let word = self.word();
         Flags::from_word(word).filter(|&flag| opcode.allowed_flags().contains(flag)).inspect(|_| self.skip(word))
@@ -176,6 +177,7 @@ impl Parser<'_> {
     }
 
     #[inline(never)]
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub fn typed_operand(&mut self) -> Parsed<Type> {
         let ty = self.value_type()?;
         self.operand(ty)?;
@@ -183,6 +185,7 @@ impl Parser<'_> {
     }
 
     #[inline]
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub fn target(&mut self) -> Parsed {
         self.expect_word("label")?;
         self.operand(Type::LABEL)
@@ -203,6 +206,7 @@ impl Parser<'_> {
     }
 
     #[inline]
+    #[cfg_attr(hot_paths, optimize(speed))]
     fn operands(&mut self, opcode: Opcode, start: usize) -> Parsed<InstData> {
         use Opcode::*;
         let mut data = InstData::new(opcode, Type::VOID);

@@ -150,6 +150,7 @@ impl Parser<'_> {
     }
 
     #[inline(never)]
+    #[cfg_attr(hot_paths, optimize(speed))]
     fn any_local_value(&mut self, ty: Type) -> Parsed<Value> {
         let start = self.at;
         let local = self.local()?;

@@ -98,6 +98,7 @@ impl Parser<'_> {
 
     /// A type in which each name without a definition is an opaque struct, and is listed in `missing_types`.
     #[inline]
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub fn partial_type(&mut self) -> Parsed<Type> {
         let known = self.missing_types.len();
         let ty = match self.peek() {

@@ -26,6 +26,7 @@ pub struct Groups {
 }
 
 impl Groups {
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub fn form(&mut self, machine: &Machine, liveness: &Liveness, values: impl Iterator<Item = VReg>) {
         let alone = |value, weight| Member { parent: value, next: value, weight, union: OWN_SEGMENTS };
         self.members.resize(machine.regs.len(), alone(VReg::NONE, 0.0));

@@ -97,6 +97,7 @@ pub struct Liveness {
 
 impl Liveness {
     /// Finds each value's appearances, block by block, and records the clobbers.
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub fn compute(&mut self, machine: &mut Machine, occupancy: &mut Occupancy) {
         resolve_aliases(&mut machine.aliases);
         self.order.clear();
@@ -214,6 +215,7 @@ impl Liveness {
     }
 
     #[inline]
+    #[cfg_attr(hot_paths, optimize(speed))]
     fn appear(&mut self, value: VReg, segment: Segment, is_use: bool) -> &mut Life {
         let life = &mut self.lives[value.index()];
         life.weight += self.frequency;
@@ -360,6 +362,7 @@ impl Liveness {
 }
 
 /// Joins sorted segments that touch, and returns how many are left.
+#[cfg_attr(hot_paths, optimize(speed))]
 pub fn join_adjacent(segments: &mut [Segment]) -> usize {
     let mut len = 0;
     for index in 0..segments.len() {

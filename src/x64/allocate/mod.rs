@@ -60,6 +60,7 @@ pub struct Allocator {
 
 impl Allocator {
     /// Also replaces each alias by the register that it names, and adds the slots that it needs.
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub fn allocate(&mut self, machine: &mut Machine) {
         self.occupancy.reset(machine.insts.len());
         self.liveness.compute(machine, &mut self.occupancy);
@@ -85,6 +86,7 @@ impl Allocator {
         }
     }
 
+    #[cfg_attr(hot_paths, optimize(speed))]
     fn place_short_values(&mut self, machine: &Machine) {
         for index in 0..self.liveness.order.len() {
             let value = self.liveness.order[index];
@@ -101,6 +103,7 @@ impl Allocator {
         }
     }
 
+    #[cfg_attr(hot_paths, optimize(speed))]
     fn place_long_values(&mut self, machine: &mut Machine) {
         let mut queue = std::mem::take(&mut self.queue);
         self.liveness.extend_across_blocks(machine, queue.iter().map(|entry| entry.1));
@@ -198,6 +201,7 @@ impl Allocator {
 
     /// A free register that would save a move.
     #[inline]
+    #[cfg_attr(hot_paths, optimize(speed))]
     fn hinted(&self, free: RegSet, value: VReg) -> Option<Reg> {
         let hints = self.liveness.hints(value);
         let home_of = |other: VReg| match self.homes.get(other.index()) {

@@ -31,6 +31,7 @@ impl Occupancy {
     }
 
     #[inline]
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub fn take(&mut self, segment: Segment, reg: Reg) {
         let (start, end) = (segment.start as usize, segment.end as usize);
         self.points[start..end].iter_mut().for_each(|mask| *mask |= 1 << reg.0);
@@ -50,6 +51,7 @@ impl Occupancy {
     }
 
     #[inline]
+    #[cfg_attr(hot_paths, optimize(speed))]
     fn union(&self, segment: Segment) -> u64 {
         let union = |masks: &[u64]| masks.iter().fold(0, |all, mask| all | mask);
         let (start, end) = (segment.start as usize, segment.end as usize);

@@ -144,6 +144,7 @@ impl Assembler {
     }
 
     /// Encodes one instruction with a ModRM byte, and the low `imm_len` bytes of `imm`.
+    #[cfg_attr(hot_paths, optimize(speed))]
     fn encode(&mut self, head: Head, reg: u8, rm: Rm, imm: i32, imm_len: usize) {
         // Bytes gather in a register-sized value, so that the buffer is checked and written once.
         let (mut bits, mut len) = (0u128, 0);

@@ -50,6 +50,7 @@ struct Encoder<'a> {
 }
 
 /// `source` is the function to name the blocks of, if marks and block starts are wanted.
+#[cfg_attr(hot_paths, optimize(speed))]
 pub fn encode(
     machine: &Machine,
     allocator: &Allocator,
@@ -222,6 +223,7 @@ impl Encoder<'_> {
     }
 
     #[inline]
+    #[cfg_attr(hot_paths, optimize(speed))]
     fn memory(&mut self, address: Address) -> Rm {
         let Address { index, scale_log2, segment, offset, .. } = address;
         let with_base = |(base, displacement): (Reg, i32)| (Some(base), displacement);

@@ -33,6 +33,7 @@ fn index_of(home: Home) -> usize {
 
 impl Encoder<'_> {
     #[inline]
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub(super) fn plan_move(&mut self, to: Home, source: Source) {
         match source {
             Operand::Reg(value) => self.plan_copy(to, self.home(value), self.machine.regs[value.index()]),
@@ -49,6 +50,7 @@ impl Encoder<'_> {
     }
 
     /// Does the planned moves as if all at once.
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub(super) fn make_moves(&mut self) {
         match self.buffers.moves.between_homes[..] {
             [] => {}

@@ -14,6 +14,7 @@ const TRUNCATE: i32 = 0xc00;
 
 impl Encoder<'_> {
     #[inline]
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub(super) fn operation(&mut self, inst: &MachineInst) {
         let &MachineInst { width, dst, reg, imm, .. } = inst;
         match inst.op {

@@ -132,6 +132,7 @@ impl<'a> Selector<'a> {
 
     /// Checks a call in the IR and describes it. An indirect callee's address is left to fill in.
     #[inline]
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub(super) fn describe_call(&mut self, inst: Inst) -> Call {
         let (func, module) = (self.func, self.module);
         let (site, callee) = (func.call_site(inst), func.operands(inst)[0]);
@@ -165,6 +166,7 @@ impl<'a> Selector<'a> {
     }
 
     /// A result that nobody wants has no register.
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub(super) fn call(&mut self, call: Call, arguments: &[Argument], results: &[(VReg, Part)]) {
         let mut places = Places::default();
         let mut inputs = SmallVec::<_, 8>::new();

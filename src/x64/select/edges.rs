@@ -151,6 +151,7 @@ impl Selector<'_> {
 
     /// The edge from this block to a successor. Any moves must have been added.
     #[inline]
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub(super) fn edge_to(&mut self, to: Block) -> i32 {
         let latest = self.tables.edges.latest[to.index()];
         match self.machine.edges.get(latest as usize) {

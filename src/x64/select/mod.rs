@@ -88,6 +88,7 @@ struct Log<'a> {
     fallback: u64,
 }
 
+#[cfg_attr(hot_paths, optimize(speed))]
 pub(super) fn select(input: Input, job: &mut Job, machine: &mut Machine, buffers: &mut Buffers) -> Result<(), Refusal> {
     let Input { func, survey, prepared, wishes } = input;
     let (module, Buffers { tables, graph }) = (job.module, buffers);

@@ -14,6 +14,7 @@ pub const SCRATCH_BYTES: u64 = 64;
 impl Selector<'_> {
     /// Consecutive registers for a value. Returns the first.
     #[inline]
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub(super) fn new_regs(&mut self, ty: Type) -> VReg {
         if let Shape::Scalar(part) = Shape::of(self.types, ty) {
             return self.machine.new_reg_for(part);
@@ -27,6 +28,7 @@ impl Selector<'_> {
 
     /// The first register of an instruction's result. Asking for it makes the instruction needed.
     #[inline]
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub(super) fn request(&mut self, inst: Inst) -> VReg {
         if !self.tables.regs[inst.index()].exists() {
             self.tables.regs[inst.index()] = self.new_regs(self.func[inst].ty);

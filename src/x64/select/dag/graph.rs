@@ -272,6 +272,7 @@ impl Graph {
 
     /// A node whose value depends on its operands alone.
     #[inline]
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub fn pure(&mut self, op: Operation) -> Node {
         let mut hasher = PortableHasher(0);
         op.hash(&mut hasher);

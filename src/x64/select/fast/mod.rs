@@ -65,6 +65,7 @@ impl Kind {
 impl Selector<'_> {
     /// Selects the last of `insts`, and returns how many that dealt with, counting those dropped or folded.
     #[inline]
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub(super) fn select_fast(&mut self, insts: &[Inst]) -> Result<usize, (Site, Reason)> {
         let (&inst, above) = insts.split_last().expect("there is an instruction left");
         if self.is_dead_or_folded(inst) {
@@ -122,6 +123,7 @@ impl Selector<'_> {
     }
 
     #[inline]
+    #[cfg_attr(hot_paths, optimize(speed))]
     fn kind(&self, ty: Type) -> Kind {
         match self.types.as_vector(ty) {
             None => Kind::of_scalar(ty),

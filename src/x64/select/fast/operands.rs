@@ -15,6 +15,7 @@ const FOLDING_DEPTH: u32 = 4;
 impl Selector<'_> {
     /// A value of a type that fits one register.
     #[inline]
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub(super) fn source(&mut self, value: Value) -> Attempt<Source> {
         match value.kind() {
             ValueKind::Inst(inst) if self.survey.usage(inst).is_slot => Ok(Address::new(self.slot(inst), 0).into()),
@@ -85,6 +86,7 @@ impl Selector<'_> {
     }
 
     #[inline]
+    #[cfg_attr(hot_paths, optimize(speed))]
     fn address_within(&mut self, pointer: Value, depth: u32) -> Attempt<Address> {
         match self.local(pointer).filter(|&inst| self.func[inst].opcode == Opcode::GetElementPtr) {
             Some(element) if depth > 0 && self.is_worth_folding(element) => self.indexed(element, depth - 1),
@@ -122,6 +124,7 @@ impl Selector<'_> {
     }
 
     /// The address that a `getelementptr` computes.
+    #[cfg_attr(hot_paths, optimize(speed))]
     pub(super) fn indexed(&mut self, element: Inst, depth: u32) -> Attempt<Address> {
         let (func, operands) = (self.func, self.func.operands(element));
         let mut address = self.address_within(operands[0], depth)?;
