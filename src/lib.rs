@@ -28,6 +28,8 @@ pub mod report;
 pub mod settings;
 mod sort;
 
+mod parallel;
+
 pub mod ir;
 
 pub mod analysis;

@@ -3,6 +3,8 @@
 //! A function is the unit: each is read, verified, optimized and compiled alone, so one that fails hides no other,
 //! and only one body per thread is in memory unless the caller asks for the IR.
 
+use std::cell::RefCell;
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use crate::analysis::verify::{Verifier, check_target};
@@ -17,7 +19,10 @@ use crate::text::{Body, BodyReader, Outline, Undeclared};
 use crate::x64::code::Code;
 use crate::x64::miss::Miss;
 use crate::x64::{self, Backend};
-use crate::{bytecode, elf};
+use crate::{bytecode, elf, parallel};
+
+/// Bytes of text, which take about a millisecond.
+const LONG_FUNCTION: usize = 64 << 10;
 
 /// What to do, and what to keep of it.
 #[derive(Clone, Copy, Debug)]
@@ -52,7 +57,8 @@ pub struct FunctionResult {
     pub global: GlobalId,
     /// `None` if the function has an error, or if no code was asked for.
     pub code: Option<Code>,
-    pub ir: Option<Function>,
+    /// Boxed, as it is larger than all the rest, and mostly absent.
+    pub ir: Option<Box<Function>>,
     /// The body as read, with no switch, and then after each pass that ran.
     pub snapshots: Vec<(Option<Switch>, Function)>,
     pub tally: Tally,
@@ -60,22 +66,29 @@ pub struct FunctionResult {
     pub loops: Vec<LoopReport>,
     pub divisions: Vec<Division>,
     pub diagnostics: Vec<Diagnostic>,
+    /// The globals whose uses in the whole module were counted, which is all that it took from other bodies.
+    pub counted_uses: Vec<(GlobalId, u32)>,
 }
 
 /// Compiles a module's text.
 pub fn compile(text: impl Into<Arc<String>>, options: &Options) -> Compilation {
     let mut outline = Outline::read(text.into());
-    let mut attempts = for_each_function(&outline.definitions, |stages, global| stages.run(&outline, global, options));
+    let (definitions, globals) = (&outline.definitions, &outline.module.globals);
+    // A long function that came last would keep one thread busy alone. Others keep their order, which suits the caches.
+    let rank = |index: usize| Reverse(globals[definitions[index]].span.range().len() / LONG_FUNCTION);
+    let attempt = |stages: &mut Stages, index: usize| stages.run(&outline, definitions[index], options);
+    let (mut module_diagnostics, mut attempts) =
+        parallel::join(|| check_module(&outline, options), || parallel::map(definitions.len(), rank, attempt));
     let undeclared: Vec<_> =
         attempts.iter_mut().filter_map(|attempt| attempt.as_mut().err()).flat_map(std::mem::take).collect();
     if !undeclared.is_empty() {
         outline.declare(undeclared);
+        module_diagnostics = check_module(&outline, options);
     }
     let mut stages = Stages::default();
     let functions = std::iter::zip(attempts, &outline.definitions)
         .map(|(attempt, &global)| attempt.unwrap_or_else(|_| stages.compile(&outline, global, options)))
         .collect();
-    let module_diagnostics = check_module(&outline, options);
     Compilation { outline, functions, module_diagnostics }
 }
 
@@ -133,7 +146,7 @@ impl Compilation {
 
     /// The bodies that [`Options::keep_ir`] kept.
     pub fn bodies(&self) -> Vec<&Function> {
-        self.functions.iter().filter_map(|function| function.ir.as_ref()).collect()
+        self.functions.iter().filter_map(|function| function.ir.as_deref()).collect()
     }
 
     /// An ELF object, if every function compiled; else the errors.
@@ -178,21 +191,16 @@ impl Stages {
         let mut result = FunctionResult { global, tally: Tally::new(options.detail), ..FunctionResult::default() };
         self.reader.for_code_only = !options.keep_ir && !options.keep_snapshots;
         match self.reader.read(outline, global, &mut self.body, &mut result.diagnostics) {
-            Body::Read => self.process(&outline.module, &|global| outline.use_count(global), options, &mut result),
+            Body::Read => self.process(outline, options, &mut result),
             Body::Faulty => {}
             Body::Needs(undeclared) => return Err(undeclared),
         }
         Ok(result)
     }
 
-    fn process(
-        &mut self,
-        module: &Module,
-        use_count: &dyn Fn(GlobalId) -> u32,
-        options: &Options,
-        result: &mut FunctionResult,
-    ) {
-        let FunctionResult { tally, misses, loops, divisions, diagnostics, snapshots, .. } = result;
+    fn process(&mut self, outline: &Outline, options: &Options, result: &mut FunctionResult) {
+        let FunctionResult { tally, misses, loops, divisions, diagnostics, snapshots, counted_uses, .. } = result;
+        let module = &outline.module;
         let &Options { ref settings, detail, .. } = options;
         if let Err(fault) = self.verifier.verify(module, &self.body) {
             return diagnostics.push(fault);
@@ -201,12 +209,14 @@ impl Stages {
         let mut snapshot =
             |pass, body: &Function| snapshots.extend(options.keep_snapshots.then(|| (pass, body.clone())));
         snapshot(None, &self.body);
+        let counted_uses = RefCell::new(counted_uses);
+        let use_count = &|global| counted_uses.borrow_mut().push_mut((global, outline.use_count(global))).1;
         let mut context = passes::Context { module, settings, detail, use_count, tally, loops, divisions };
         self.passes.run(&mut self.body, &mut context, |pass, body| snapshot(Some(pass), body));
         if cfg!(debug_assertions) && settings.runs_any_pass() {
             assert_eq!(self.verifier.verify(module, &self.body), Ok(()), "a pass broke the function");
         }
-        result.ir = options.keep_ir.then(|| self.body.clone());
+        result.ir = options.keep_ir.then(|| Box::new(self.body.clone()));
         if let Some(fault) = foreign {
             // The passes lay memory out for x86-64 too, but what they leave is still worth a look.
             diagnostics.push(if options.code { fault } else { Diagnostic::warning(fault.span, fault.message) });
@@ -216,16 +226,4 @@ impl Stages {
             result.code = self.backend.compile(&mut self.body, job);
         }
     }
-}
-
-#[cfg(feature = "parallel")]
-fn for_each_function<T: Send>(globals: &[GlobalId], work: impl Fn(&mut Stages, GlobalId) -> T + Sync) -> Vec<T> {
-    use rayon::prelude::*;
-    globals.par_iter().map_init(Stages::default, |stages, &global| work(stages, global)).collect()
-}
-
-#[cfg(not(feature = "parallel"))]
-fn for_each_function<T>(globals: &[GlobalId], work: impl Fn(&mut Stages, GlobalId) -> T) -> Vec<T> {
-    let mut stages = Stages::default();
-    globals.iter().map(|&global| work(&mut stages, global)).collect()
 }

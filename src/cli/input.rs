@@ -3,8 +3,11 @@
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
+use std::mem::MaybeUninit;
 use std::path::Path;
 use std::sync::Arc;
+
+use rayon::prelude::*;
 
 use super::arguments::Source;
 use super::{Failure, Outcome};
@@ -14,6 +17,7 @@ use crate::view::{self, Case, OpenError, permalink};
 
 /// Below this many bytes of text, starting threads costs more than they save.
 const PARALLEL_BYTES: usize = 256 << 10;
+const PAGE_BYTES: usize = 4 << 10;
 
 /// An opened input, with the flags applied to its settings.
 pub struct Input {
@@ -37,11 +41,15 @@ impl Input {
 
     /// The result is never freed: the process is about to end, which does that faster.
     pub fn compile(&self, options: &Options) -> &'static Compilation {
-        // Zero leaves the number to rayon. A pool that exists already is as good.
-        let threads = usize::from(self.text.len() < PARALLEL_BYTES);
-        rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global().ok();
+        start_threads(self.text.len());
         Box::leak(Box::new(pipeline::compile(Arc::clone(&self.text), options)))
     }
+}
+
+fn start_threads(input_bytes: usize) {
+    // Zero leaves the number to rayon. A pool that exists already is as good.
+    let threads = usize::from(input_bytes < PARALLEL_BYTES);
+    rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global().ok();
 }
 
 fn read(argument: &OsStr) -> (String, io::Result<Vec<u8>>) {
@@ -64,6 +72,11 @@ fn read_file(path: &Path) -> io::Result<Vec<u8>> {
 /// Stops one byte past the limit, so that an endless stream is refused too.
 fn read_to_limit(reader: impl Read, expected: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(expected + 1);
+    if expected >= PARALLEL_BYTES {
+        // Getting fresh pages from the kernel takes longer than reading into them, and every core can help.
+        start_threads(expected);
+        bytes.spare_capacity_mut().par_chunks_mut(PAGE_BYTES).for_each(|page| page[0] = MaybeUninit::new(0));
+    }
     reader.take(INPUT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
 }

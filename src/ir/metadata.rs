@@ -56,6 +56,12 @@ impl Metadata {
         Self { source, nodes, rewritten: HashMap::new(), named: Vec::new() }
     }
 
+    /// Follows its nodes into an edited text.
+    pub fn move_to(&mut self, source: Arc<String>, shift: impl Fn(&mut Span)) {
+        self.source = source;
+        self.nodes.iter_mut().for_each(|(_, span)| shift(span));
+    }
+
     /// Gives an existing node other text than the source has.
     pub fn rewrite(&mut self, number: u32, text: String) {
         self.rewritten.insert(number, text);

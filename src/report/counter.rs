@@ -3,7 +3,7 @@
 use super::{Detail, Origin};
 
 /// Something worth counting. It is declared as a `static` beside the code that it counts.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Counter {
     /// `group.name`, as scripts see it.
     pub name: &'static str,
@@ -60,6 +60,11 @@ impl Tally {
         for &(counter, amount) in &other.totals {
             self.add(counter, amount);
         }
+    }
+
+    #[must_use]
+    pub fn without_sites(self) -> Self {
+        Self { sites: None, ..self }
     }
 
     pub fn total(&self, counter: &Counter) -> u64 {

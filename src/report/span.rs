@@ -49,11 +49,25 @@ pub struct LineIndex {
     len: u32,
 }
 
+impl Default for LineIndex {
+    fn default() -> Self {
+        Self { starts: vec![0], len: 0 }
+    }
+}
+
 impl LineIndex {
     pub fn new(text: &str) -> Self {
-        let mut starts = vec![0];
-        starts.extend(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at as u32 + 1));
-        Self { starts, len: text.len() as u32 }
+        Self::default().after_edit(Span::default(), text)
+    }
+
+    /// That of the text with `replacement` in place of `span`.
+    #[must_use]
+    pub fn after_edit(&self, span: Span, replacement: &str) -> Self {
+        let moved = |offset: u32| offset - span.end + span.start + replacement.len() as u32;
+        let mut starts = self.starts[..self.line(span.start) as usize].to_vec();
+        starts.extend(memchr::memchr_iter(b'\n', replacement.as_bytes()).map(|at| span.start + at as u32 + 1));
+        starts.extend(self.starts[self.line(span.end) as usize..].iter().copied().map(moved));
+        Self { starts, len: moved(self.len) }
     }
 
     pub fn line_count(&self) -> u32 {

@@ -1,5 +1,7 @@
 //! The root component. It feeds the reducer, and keeps the worker, the editor and the address in step with its state.
 
+use std::rc::Rc;
+
 use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 use yew::prelude::*;
@@ -16,7 +18,7 @@ use crate::view::page::{Action, Export, Frame, Link, MarkKind, Reply, Request, S
 #[derive(Default)]
 pub struct App {
     state: State,
-    drafts: Vec<Draft>,
+    drafts: Rc<[Draft]>,
     /// Whether the link that is shown went to the clipboard.
     copied: Option<bool>,
     /// What downloads are called, without a suffix.
@@ -60,6 +62,7 @@ impl Component for App {
     }
 
     fn rendered(&mut self, cx: &Context<Self>, is_first: bool) {
+        bridge::set_status(self.status());
         if let Some(parent) = self.editor.cast().filter(|_| is_first) {
             let link = cx.link().clone();
             let send = Closure::<dyn Fn(_, _)>::new(move |event, payload| {
@@ -71,7 +74,13 @@ impl Component for App {
 
     fn update(&mut self, cx: &Context<Self>, message: Message) -> bool {
         let revision = self.state.query.revision;
-        let changes_view = !matches!(message, Message::Flush | Message::Glue(Event::Scrolled(_), _));
+        let changes_view = match message {
+            Message::Flush | Message::Glue(Event::Scrolled(_), _) => false,
+            // A keystroke draws the panes once, when its answer comes.
+            Message::Glue(Event::Edited(_), _) => self.state.stopped.is_some(),
+            Message::Glue(Event::Cursor(_), _) => !self.state.is_behind(),
+            _ => true,
+        };
         match message {
             Message::Act(action) => self.act(action),
             Message::Glue(event, payload) => self.on_glue(cx, event, payload),
@@ -93,19 +102,16 @@ impl Component for App {
         if self.state.query.revision != revision {
             cx.link().send_message(Message::Flush);
         }
+        if self.status() == "busy" {
+            bridge::set_status("busy");
+        }
         changes_view
     }
 
     fn view(&self, _: &Context<Self>) -> Html {
         let Self { state, dispatch, .. } = self;
-        let status = match state {
-            State { stopped: Some(_), .. } => "stopped",
-            State { notice: Some(_), .. } if state.is_blank() => "stopped",
-            State { shown, .. } if state.is_behind() || shown.module.is_none() => "busy",
-            _ => "ready",
-        };
         html! {
-            <div class="page" data-state={status} data-comparing={state.query.setup.comparison.map(|_| "")}>
+            <div class="page" data-comparing={state.query.setup.comparison.map(|_| "")}>
                 {header::view(state, &self.drafts, self.copied, dispatch)}
                 {switches::view(state, dispatch)}
                 <div role="alert" class="notice">
@@ -131,6 +137,15 @@ impl Component for App {
 }
 
 impl App {
+    fn status(&self) -> &'static str {
+        match &self.state {
+            State { stopped: Some(_), .. } => "stopped",
+            state @ State { notice: Some(_), .. } if state.is_blank() => "stopped",
+            state if state.is_behind() || state.shown.module.is_none() => "busy",
+            _ => "ready",
+        }
+    }
+
     fn act(&mut self, action: Action) {
         // A worker that is deep in one function hears no message, so to cancel is to end it.
         if matches!(action, Action::Cancelled | Action::Crashed(_)) {
@@ -164,6 +179,7 @@ impl App {
     fn on_glue(&mut self, cx: &Context<Self>, event: Event, payload: Option<Uint8Array>) {
         match event {
             Event::Replaced => self.on_text(&Request::Replace, payload),
+            Event::Adopted => self.on_text(&Request::Adopt, None),
             Event::Edited(lines) => self.on_text(&Request::Edit(lines), payload),
             Event::Pasted => self.act(Action::HideHint),
             Event::Cursor(line) => self.act(Action::Cursor(line)),
@@ -179,7 +195,7 @@ impl App {
                 self.act(Action::Loaded(serde_wasm_bindgen::from_value(setup).unwrap_or_default(), None));
             }
             Event::NothingToRestore => self.load_example(&EXAMPLES[0]),
-            Event::Drafts(drafts) => self.drafts = drafts,
+            Event::Drafts(drafts) => self.drafts = drafts.into(),
             Event::Notice(notice) => self.act(Action::Notice(Some(notice))),
         }
     }

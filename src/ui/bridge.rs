@@ -41,6 +41,8 @@ extern "C" {
     pub fn choose_file();
     pub fn download(name: &str, bytes: Option<Uint8Array>);
     pub fn copy(text: &str, done: JsValue);
+    #[wasm_bindgen(js_name = setStatus)]
+    pub fn set_status(status: &str);
     #[wasm_bindgen(js_name = toggleTheme)]
     pub fn toggle_theme();
 }
@@ -48,6 +50,7 @@ extern "C" {
 #[derive(Deserialize)]
 pub enum Event {
     Replaced,
+    Adopted,
     Edited(Lines),
     Pasted,
     Cursor(u32),

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use yew::prelude::*;
 
 use super::list::{self, List};
+use super::memo::memo;
 use super::switches::differences;
 use super::widgets::{Dispatch, change, count, paragraph, prose, segments, span, toggle};
 use crate::view::page::{Action, CodeView, Row, RowKind, State, Tab, View};
@@ -16,7 +17,7 @@ pub fn view(state: &State, dispatch: &Dispatch) -> Html {
         toggle(label, view.syntax == syntax, dispatch.on(Action::View(View { syntax, ..view.clone() })))
     };
     let bytes = toggle("Bytes", view.bytes, dispatch.on(Action::View(View { bytes: !view.bytes, ..view.clone() })));
-    let is_empty = shown.code.rows.0.is_empty();
+    let is_empty = shown.code.rows.is_empty();
     html! {
         <section class="pane code" aria-label="Machine code">
             <div class="pane-head">
@@ -38,7 +39,7 @@ pub fn view(state: &State, dispatch: &Dispatch) -> Html {
                 } else {
                     {sides(state)}
                     // The key starts another function at its top.
-                    <key={function.title.as_str()}>{listing(shown.code.clone(), view.bytes, state.selected)}</>
+                    <key={function.title.as_str()}>{memo((shown.code.clone(), view.bytes, state.selected), listing)}</>
                 }
             } else if shown.module.is_some() {
                 {paragraph("empty", "The code of the function at the cursor shows here.")}
@@ -65,14 +66,14 @@ fn sides(state: &State) -> Option<Html> {
     })
 }
 
-fn listing(code: Rc<CodeView>, shows_bytes: bool, selected: u32) -> Html {
-    let reveal = code.rows.0.iter().position(|row| selected > 0 && row.line == selected);
-    let count = code.rows.0.len();
-    let draw = move |index: usize| match code.pinned.0.get(index) {
+fn listing(&(ref code, shows_bytes, selected): &(Rc<CodeView>, bool, u32)) -> Html {
+    let reveal = code.rows.iter().position(|row| selected > 0 && row.line == selected);
+    let (count, code) = (code.rows.len(), code.clone());
+    let draw = move |index: usize| match code.pinned.get(index) {
         Some(pinned) => html! {
-            <div class="pair">{row(pinned, shows_bytes, Some("−"))}{row(&code.rows.0[index], shows_bytes, Some("+"))}</div>
+            <div class="pair">{row(pinned, shows_bytes, Some("−"))}{row(&code.rows[index], shows_bytes, Some("+"))}</div>
         },
-        None => row(&code.rows.0[index], shows_bytes, None),
+        None => row(&code.rows[index], shows_bytes, None),
     };
     html! { <List label="Instructions" class="listing" {count} {reveal} row={Callback::from(draw)} /> }
 }

@@ -2,6 +2,7 @@
 
 use yew::prelude::*;
 
+use super::memo::memo;
 use super::widgets::{Dispatch, change, number, prose, span};
 use crate::pipeline;
 use crate::report::Counter;
@@ -52,9 +53,26 @@ fn row(state: &State, index: usize, counter: &'static Counter, dispatch: &Dispat
         None => (at(shown.function.as_ref().map(|function| &function.totals)), at(state.baseline.as_ref())),
     };
     let moved = before.zip(total).map(|(before, total)| change(before, total)).unwrap_or_default();
+    let has_beside = shown.function.is_some() || total.is_none();
+    let (view, dispatch) = (view.clone(), dispatch.clone());
+    memo(Row { counter, total, beside: has_beside.then_some(beside), moved, view, dispatch }, draw)
+}
+
+#[derive(PartialEq)]
+struct Row {
+    counter: &'static Counter,
+    /// `None` until it is known.
+    total: Option<u64>,
+    /// The function's figure or the pinned one, if there is such a column.
+    beside: Option<Option<u64>>,
+    moved: String,
+    view: View,
+    dispatch: Dispatch,
+}
+
+fn draw(&Row { counter, total, beside, ref moved, ref view, ref dispatch }: &Row) -> Html {
     let figure = |class, value: Option<u64>| span(class, value.map_or_else(|| "…".to_owned(), number));
-    let beside =
-        if shown.function.is_none() && total.is_some() { span("beside", "") } else { figure("beside", beside) };
+    let beside = beside.map_or_else(|| span("beside", ""), |beside| figure("beside", beside));
     let sites = View { counter: Some(counter.name.to_owned()), ..view.open(Tab::Sites) };
     let is_open = view.tab == Tab::Sites && view.counter == sites.counter;
     html! {

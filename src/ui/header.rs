@@ -1,26 +1,29 @@
 //! The top bar and its menus. The browser opens and closes them, as popovers.
 
+use std::rc::Rc;
+
 use yew::prelude::*;
 
 use super::app::Message;
 use super::bridge::{self, Draft};
 use super::examples::EXAMPLES;
+use super::memo::memo;
 use super::widgets::{Dispatch, count, paragraph, prose, span};
 use crate::view::page::{Export, Link, State};
 
 /// Longer links are cut by some chat programs.
 const CHAT_LENGTH: usize = 2000;
 
-pub fn view(state: &State, drafts: &[Draft], copied: Option<bool>, dispatch: &Dispatch) -> Html {
+pub fn view(state: &State, drafts: &Rc<[Draft]>, copied: Option<bool>, dispatch: &Dispatch) -> Html {
     html! {
         <header>
             <h1>{"Backlit"}</h1>
             <p class="tagline">{"LLVM IR in, x86-64 out, and the reason for every decision"}</p>
             <nav aria-label="Case">
-                {menu("examples", "Examples", None, examples(dispatch))}
-                {menu("drafts", "Open", Some(dispatch.send(|| Message::ListDrafts)), open(drafts, dispatch))}
-                {menu("downloads", "Download", None, downloads(dispatch))}
-                {menu("help", "Help", None, help())}
+                {menu("examples", "Examples", None, memo(dispatch.clone(), examples))}
+                {menu("drafts", "Open", Some(dispatch.send(|| Message::ListDrafts)), memo((drafts.clone(), dispatch.clone()), open))}
+                {menu("downloads", "Download", None, memo(dispatch.clone(), downloads))}
+                {menu("help", "Help", None, memo((), help))}
                 <button class="theme" aria-label="Switch the theme" title="Switch the theme" onclick={|_| bridge::toggle_theme()} />
                 {menu("share", "Share", Some(dispatch.send(|| Message::Share)), share(&state.link, copied, dispatch))}
                 <input type="file" hidden=true />
@@ -61,7 +64,7 @@ fn examples(dispatch: &Dispatch) -> Html {
         .collect()
 }
 
-fn open(drafts: &[Draft], dispatch: &Dispatch) -> Html {
+fn open((drafts, dispatch): &(Rc<[Draft]>, Dispatch)) -> Html {
     let draft = |Draft { id, title, about }: &Draft| {
         let send = |message: fn(String) -> Message| {
             let id = id.clone();
@@ -128,7 +131,7 @@ fn share(link: &Link, copied: Option<bool>, dispatch: &Dispatch) -> Html {
     }
 }
 
-fn help() -> Html {
+fn help((): &()) -> Html {
     let commands = [
         ("C", "clang -O0 -S -emit-llvm -fno-discard-value-names file.c"),
         ("C++", "clang++ -O2 -S -emit-llvm -fno-discard-value-names file.cpp"),

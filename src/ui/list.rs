@@ -7,9 +7,7 @@ use super::widgets::{line_attribute, range_attribute};
 use crate::view::page::Lines;
 
 /// Rows drawn beyond each edge, so that scrolling and the arrow keys never meet a blank.
-const SPARE: usize = 12;
-/// Enough for the first draw on a tall screen, before the list knows its height.
-const FIRST_HEIGHT: i32 = 1000;
+const SPARE: usize = 8;
 
 pub struct List {
     node: NodeRef,
@@ -27,6 +25,9 @@ pub struct Props {
     /// In pixels. The style sheet gives it to each row.
     #[prop_or(20)]
     pub row_height: i32,
+    /// In pixels, until it knows its own. This one is enough for a tall screen.
+    #[prop_or(1000)]
+    pub height: i32,
     /// A row to scroll into view, each time that it changes.
     #[prop_or_default]
     pub reveal: Option<usize>,
@@ -40,13 +41,13 @@ impl Component for List {
     type Message = ();
     type Properties = Props;
 
-    fn create(_: &Context<Self>) -> Self {
-        Self { node: NodeRef::default(), top: 0, height: FIRST_HEIGHT, revealed: None }
+    fn create(cx: &Context<Self>) -> Self {
+        Self { node: NodeRef::default(), top: 0, height: cx.props().height, revealed: None }
     }
 
-    fn update(&mut self, _: &Context<Self>, (): ()) -> bool {
+    fn update(&mut self, cx: &Context<Self>, (): ()) -> bool {
         let Some(list) = self.node.cast::<Element>() else { return false };
-        (self.top, self.height) = (list.scroll_top(), list.client_height().max(FIRST_HEIGHT));
+        (self.top, self.height) = (list.scroll_top(), list.client_height().max(cx.props().height));
         true
     }
 

@@ -10,6 +10,7 @@ mod counters;
 mod examples;
 mod header;
 mod list;
+mod memo;
 mod message;
 mod panels;
 mod source;

@@ -3,12 +3,16 @@
 use strum::IntoEnumIterator;
 use yew::prelude::*;
 
+use super::memo::memo;
 use super::widgets::{Dispatch, segments, span, toggle};
 use crate::settings::{Settings, Switch, UnrollSettings};
 use crate::view::page::{Action, Preset, State, presets};
 
 pub fn view(state: &State, dispatch: &Dispatch) -> Html {
-    let (settings, pinned) = (state.query.setup.settings, state.query.setup.comparison);
+    memo((state.query.setup.settings, state.query.setup.comparison, dispatch.clone()), bar)
+}
+
+fn bar(&(settings, pinned, ref dispatch): &(Settings, Option<Settings>, Dispatch)) -> Html {
     let switch = |&switch: &Switch| {
         let is_on = settings.is_on(switch);
         let onclick = dispatch.on(Action::Set(settings.with(switch, !is_on)));

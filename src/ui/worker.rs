@@ -42,7 +42,7 @@ impl Loop {
         let (request, payload) = message::unpack(event.data());
         let payload = payload.map(|payload| payload.to_vec()).unwrap_or_default();
         if let Some((reply, payload)) = self.session.borrow_mut().receive(request, payload) {
-            post(&reply, &payload);
+            post(&reply, payload.bytes());
         }
         self.step_soon();
     }

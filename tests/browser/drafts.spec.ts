@@ -22,6 +22,18 @@ test("text that fits no link survives a reload", async ({ tab }) => {
   await tab.expectCounter("divide.kept", 15_150);
 });
 
+test("a link opens though the page changes its address just then", async ({ tab }) => {
+  const link = await tab.link();
+  await tab.paste(MINE);
+  const race = ([link, mine]: string[]) => {
+    location.assign(link ?? "");
+    history.replaceState(null, "", mine);
+  };
+  await tab.page.evaluate(race, [link, await tab.link()]);
+  await expect.poll(() => tab.text()).toBe(example("blur"));
+  await expect(tab.page).toHaveURL(link);
+});
+
 test("text survives an example and a link, as a draft", async ({ tab }) => {
   const link = await tab.link();
   await tab.paste(MINE);

@@ -37,6 +37,29 @@ test("Enter keeps the indentation, and Backspace takes it back", async ({ tab })
   expect(await tab.text()).toBe("; one\n    ; two\n  ;\n  ;");
 });
 
+test("text goes where the browser's selection is, even if the editor has yet to hear of it", async ({ tab }) => {
+  await tab.paste("; one\n; two");
+  await tab.page.keyboard.insertText("\n; three é");
+  await tab.page.keyboard.insertText("\n; four");
+  await tab.line("; two").evaluate((line) => {
+    const select = () => getSelection()?.selectAllChildren(line);
+    addEventListener("beforeinput", select, { capture: true, once: true });
+  });
+  await tab.page.keyboard.insertText("; 2");
+  expect(await tab.text()).toBe("; one\n; 2\n; three é\n; four");
+});
+
+test("a paste over everything has its line ends mended, and is one step to undo", async ({ tab }) => {
+  const before = await tab.counters();
+  await tab.paste(example("divisors").replaceAll("\n", "\r\n"));
+  expect(await tab.text()).toBe(example("divisors"));
+  await tab.line("%days, 7").click();
+  await tab.page.keyboard.type("1");
+  expect(await tab.counters()).toEqual(nativeCounters(example("divisors").replace("%days, 7", "%days, 71")));
+  for (const _ of ["the key", "the paste"]) await tab.page.keyboard.press("ControlOrMeta+z");
+  expect(await tab.counters()).toEqual(before);
+});
+
 test("search finds text", async ({ tab }) => {
   await tab.editor.press("ControlOrMeta+f");
   await tab.page.keyboard.type("%pixel");

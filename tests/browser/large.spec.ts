@@ -16,6 +16,15 @@ test("functions can be searched and sorted, and only those in view are drawn", a
   await expect(tab.code).toContainText("f1234");
 });
 
+test("a long file opens on its first function, with colours and marks", async ({ tab }) => {
+  const data = Array.from({ length: 500 }, (_, n) => `@g${n} = global i32 ${n}\n`).join("");
+  await tab.openFile("long.ll", data + manyFunctions(3000));
+  await expect(tab.line("@f0(")).toBeInViewport();
+  await expect(tab.line("@f0(").locator(".token-opcode")).toHaveText("define");
+  await expect(tab.page.locator(".mark-division").first()).toBeInViewport();
+  await tab.expectCounter("divide.optimized", 3030);
+});
+
 test("a burst of edits and switches ends in the result of a fresh compilation", async ({ tab }) => {
   const text = manyFunctions(3000);
   await tab.paste(text);

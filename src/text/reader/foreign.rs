@@ -64,7 +64,7 @@ pub fn too_large() -> Diagnostic {
     whole_input(format!("the input is larger than the limit of {} MB", limits::INPUT_BYTES >> 20))
 }
 
-fn binary_format(bytes: &[u8]) -> Option<Diagnostic> {
+pub fn binary_format(bytes: &[u8]) -> Option<Diagnostic> {
     let has_mark = matches!(bytes, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0xEF, 0xBB, 0xBF, ..]);
     // Pasted into an editor, bitcode has lost the bytes of its signature that are not text.
     let message = match bytes {

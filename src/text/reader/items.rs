@@ -69,14 +69,7 @@ impl Item {
 
 /// The items, in order, with a note on what was skipped, and the number and text of each of the [`Kind::PlainNodes`].
 pub fn split(text: &str, diagnostics: &mut Vec<Diagnostic>) -> (Vec<Item>, Vec<(u32, Span)>) {
-    let mut splitter = Splitter {
-        text,
-        items: Vec::new(),
-        nodes: Vec::new(),
-        closing_brace: Finder::new("\n}"),
-        define: Finder::new("define"),
-        next_define: 0,
-    };
+    let mut splitter = Splitter::new(text);
     splitter.run();
     let Splitter { mut items, mut nodes, .. } = splitter;
     if items.iter().any(|item| item.kind == Kind::Fence) {
@@ -85,6 +78,15 @@ pub fn split(text: &str, diagnostics: &mut Vec<Diagnostic>) -> (Vec<Item>, Vec<(
         nodes.retain(|&(_, node)| holder(node).is_some_and(|item| item.span.start <= node.start));
     }
     (items, nodes)
+}
+
+/// Whether `span` holds a definition as LLVM prints one, with its blocks after `line_end`. Where such a one ends does
+/// not depend on the text around it.
+pub fn is_plain_definition(text: &str, span: Span, line_end: usize) -> bool {
+    let (before, mut splitter) = (&text[..span.start as usize], Splitter::new(text));
+    (before.is_empty() || before.ends_with('\n'))
+        && text[before.len()..].find('\n') == Some(line_end - before.len())
+        && splitter.plain_body_end(line_end) == Some(span.end as usize)
 }
 
 /// What Markdown fences enclose, if that is IR. The rest is prose, or code in another language.
@@ -112,7 +114,12 @@ struct Splitter<'a> {
     next_define: usize,
 }
 
-impl Splitter<'_> {
+impl<'a> Splitter<'a> {
+    fn new(text: &'a str) -> Self {
+        let (closing_brace, define) = (Finder::new("\n}"), Finder::new("define"));
+        Self { text, items: Vec::new(), nodes: Vec::new(), closing_brace, define, next_define: 0 }
+    }
+
     fn run(&mut self) {
         let (mut at, mut end, mut is_open) = (0, 0, false);
         while at < self.text.len() {
@@ -177,8 +184,8 @@ impl Splitter<'_> {
         (at > start).then(|| Span::new(start, at - 1))
     }
 
-    /// Just past the brace that closes the definition whose first line is `start..line_end`.
-    fn body_end(&mut self, start: usize, line_end: usize) -> Option<usize> {
+    /// As LLVM prints a function, only its own brace begins a line.
+    fn plain_body_end(&mut self, line_end: usize) -> Option<usize> {
         let bytes = self.text.as_bytes();
         if self.next_define <= line_end {
             let begins_line = |&at: &usize| {
@@ -189,14 +196,17 @@ impl Splitter<'_> {
             let mut defines = self.define.find_iter(&bytes[line_end..]).map(|at| line_end + at);
             self.next_define = defines.find(begins_line).unwrap_or(bytes.len());
         }
-        let mut cursor = Cursor::new(&self.text[..self.next_define], start);
-        // As LLVM prints a function, only its own brace begins a line.
-        if bytes[line_end - 1] == b'{'
-            && let Some(len) = self.closing_brace.find(&bytes[line_end..self.next_define])
-            && matches!(cursor.byte(line_end + len + 2), 0 | b'\n' | b'\r')
-        {
-            return Some(line_end + len + 2);
+        let body = (bytes[line_end - 1] == b'{').then_some(&bytes[line_end..self.next_define])?;
+        let len = self.closing_brace.find(body)? + 2;
+        matches!(body.get(len), None | Some(0 | b'\n' | b'\r')).then_some(line_end + len)
+    }
+
+    /// Just past the brace that closes the definition whose first line is `start..line_end`.
+    fn body_end(&mut self, start: usize, line_end: usize) -> Option<usize> {
+        if let Some(end) = self.plain_body_end(line_end) {
+            return Some(end);
         }
+        let mut cursor = Cursor::new(&self.text[..self.next_define], start);
         let (mut depth, mut is_named) = (0_usize, false);
         while !cursor.is_done() {
             let byte = cursor.peek();

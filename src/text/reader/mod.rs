@@ -3,6 +3,7 @@
 //! It descends the grammar over the text's own bytes, with no list of tokens between them. Nothing is ever rewritten
 //! before it is read, so every offset holds for the text as it was given.
 
+mod ahead;
 mod attributes;
 mod body;
 mod call;
@@ -19,6 +20,7 @@ mod metadata;
 mod named_types;
 mod outline;
 mod parser;
+mod revise;
 mod types;
 mod upgrade;
 

@@ -17,10 +17,12 @@ use crate::ir::{
     BlockAddress, BlockAddressId, Comdat, ComdatId, ComdatKind, Function, FunctionHeader, Global, GlobalId, GlobalKind,
     Metadata, Module, Source, Type, Variable, unescape,
 };
-use crate::limits;
 use crate::report::{Diagnostic, Span};
 use crate::sort::Sort;
 use crate::text::cursor::{Cursor, Name, Parsed, tidy};
+use crate::{limits, parallel};
+
+pub(super) const BLOCK_ADDRESS: &str = "blockaddress";
 
 /// A module read as far as it can be without its function bodies, which are then read one by one, on any thread.
 #[derive(Default)]
@@ -37,8 +39,8 @@ pub struct Outline {
     /// The text is the output of `-print-after` or its kin, in which a later definition replaces an earlier one.
     is_dump: bool,
     /// Each definition whose demangled name an earlier one has.
-    twins: Vec<(Name<'static>, Span)>,
-    use_counts: OnceLock<SecondaryMap<GlobalId, u32>>,
+    pub(super) twins: Vec<(Name<'static>, Span)>,
+    pub(super) use_counts: OnceLock<SecondaryMap<GlobalId, u32>>,
 }
 
 /// Where a body is.
@@ -61,10 +63,13 @@ impl Outline {
         }
         let text = if foreign::has_bare_returns(&text) { Arc::new(text.replace('\r', "\n")) } else { text };
         outline.module.source = Source::new(text.clone());
-        let (items, nodes) = items::split(&text, &mut outline.diagnostics);
+        let ((items, nodes), takes_addresses) = parallel::join(
+            || items::split(&text, &mut outline.diagnostics),
+            || Finder::new(BLOCK_ADDRESS).find(text.as_bytes()).is_some(),
+        );
         match foreign::recognize(&text, &items) {
             Some(error) => outline.diagnostics = vec![error],
-            None => outline.read_items(&text, &items, nodes),
+            None => outline.read_items(&text, &items, nodes, takes_addresses),
         }
         outline.diagnostics.order_by(|diagnostic| diagnostic.span.start);
         let mut notes = HashSet::new();
@@ -84,27 +89,33 @@ impl Outline {
     }
 
     fn count_uses(&self) -> SecondaryMap<GlobalId, u32> {
-        let (mut counts, sigil) = (SecondaryMap::new(), Finder::new("@"));
+        let (mut counts, items) = (SecondaryMap::new(), self.module.globals.values().map(|global| global.span));
+        self.for_each_use(&self.module.source.text, &Vec::from_iter(items), &mut |used| counts[used] += 1);
+        counts
+    }
+
+    /// Visits each mention of a global in these items.
+    pub(super) fn for_each_use(&self, text: &str, items: &[Span], visit: &mut dyn FnMut(GlobalId)) {
+        let sigil = Finder::new("@");
         // Looking for the end of a demangled name must not cross the rest of a long line at each mention.
         let reach = self.module.globals.values().map(|global| global.name.len()).max().unwrap_or(0) + 32;
-        for global in self.module.globals.values() {
-            for_each_mention(&self.module.source.text, global.span, &sigil, |cursor| {
+        for &item in items {
+            for_each_mention(text, item, &sigil, |cursor| {
                 let find = |name: Parsed<Name>| name.ok().and_then(|name| self.find(&name));
                 let text = &cursor.text[..cursor.text.floor_char_boundary(cursor.at + reach)];
                 let demangled = |called| find(Cursor { text, ..cursor }.demangled_name(called));
                 if let Some(used) = find({ cursor }.name()).or_else(|| demangled(true)).or_else(|| demangled(false)) {
-                    counts[used] += 1;
+                    visit(used);
                 }
             });
         }
-        counts
     }
 
     fn find(&self, name: &Name) -> Option<GlobalId> {
         self.module.find_global(&name.text, name.numbered)
     }
 
-    fn read_items(&mut self, text: &Arc<String>, items: &[Item], nodes: Vec<(u32, Span)>) {
+    fn read_items(&mut self, text: &Arc<String>, items: &[Item], nodes: Vec<(u32, Span)>, takes_addresses: bool) {
         self.is_dump = items.iter().any(|item| item.kind == Kind::Banner);
         self.read_metadata(text, items, nodes);
         let of_kind = |kinds: &'static [Kind]| items.iter().filter(move |item| kinds.contains(&item.kind)).copied();
@@ -126,9 +137,13 @@ impl Outline {
         let globals = self.distinct(text, of_kind(kinds), '@');
         self.module.reserve_globals(globals.len());
         let ids: Vec<_> = globals.iter().map(|(name, item)| self.add_placeholder(name, *item)).collect();
-        self.find_block_addresses(text);
-        for (id, (_, item)) in ids.into_iter().zip(globals) {
-            self.read_global(id, item, &mut comdats);
+        if takes_addresses {
+            self.find_block_addresses(text);
+        }
+        let globals = Vec::from_iter(globals.into_iter().map(|(_, item)| item));
+        let mut ahead = self.read_ahead(&globals);
+        for (id, item) in ids.into_iter().zip(globals) {
+            self.read_global(id, item, ahead.take(item), &mut comdats);
         }
         if !self.twins.is_empty() {
             self.report_twins();
@@ -420,7 +435,7 @@ impl Outline {
 
     /// Finds them all now, so that the module need not change while bodies are read.
     fn find_block_addresses(&mut self, text: &str) {
-        let keyword = Finder::new("blockaddress");
+        let keyword = Finder::new(BLOCK_ADDRESS);
         for span in self.module.globals.values().map(|global| global.span).collect::<Vec<_>>() {
             for_each_mention(text, span, &keyword, |mut cursor| {
                 let start = cursor.at;
@@ -437,9 +452,14 @@ impl Outline {
         }
     }
 
-    fn read_global(&mut self, id: GlobalId, item: Item, comdats: &mut HashMap<Vec<u8>, ComdatId>) {
+    fn read_global(
+        &mut self,
+        id: GlobalId,
+        item: Item,
+        ahead: Option<Entity>,
+        comdats: &mut HashMap<Vec<u8>, ComdatId>,
+    ) {
         let entity = match item.kind {
-            Kind::Variable => self.parse(item.span, |parser| parser.variable()),
             Kind::CutDefinition => {
                 let global = &self.module.globals[id];
                 let name = Name { text: global.name[..].into(), numbered: global.numbered };
@@ -448,6 +468,8 @@ impl Outline {
                 self.diagnostics.push(Diagnostic::error(Span::at(item.span.start), message));
                 None
             }
+            _ if ahead.is_some() => ahead,
+            Kind::Variable => self.parse(item.span, |parser| parser.variable()),
             _ => self.parse(item.span, |parser| parser.function()),
         };
         let entity = entity.filter(|entity| self.module.globals[id].name.starts_with(&entity.global.name));

@@ -6,6 +6,8 @@ const WINDOW_MS = 10_000;
 const SLOW_MS = 600;
 /** A new link usually comes within this time, and clearing the old one first would make the address flicker. */
 const GRACE_MS = 150;
+/** A change of the history keeps the browser busy for milliseconds, so the panes are drawn first. */
+const FRAME_MS = 17;
 
 let timer: number | undefined;
 let changes: number[] = [];
@@ -16,9 +18,7 @@ export function setAddress(fragment: string | undefined): void {
   const now = performance.now();
   changes = changes.filter((time) => now - time < WINDOW_MS);
   const throttled = changes.length < CHANGES ? 0 : (changes.at(-1) ?? now) + SLOW_MS - now;
-  const delay = Math.max(throttled, fragment === undefined ? GRACE_MS : 0);
-  if (delay > 0) timer = window.setTimeout(write, delay, fragment ?? "");
-  else write(fragment ?? "");
+  timer = window.setTimeout(write, Math.max(throttled, fragment === undefined ? GRACE_MS : FRAME_MS), fragment ?? "");
 }
 
 function write(fragment: string): void {

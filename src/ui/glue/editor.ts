@@ -1,9 +1,9 @@
 // CodeMirror, spoken to in lines. It counts UTF-16 units where the compiler counts bytes, and lines mean the same to both.
 
 import { history, historyKeymap, insertNewlineKeepIndent, isolateHistory, standardKeymap } from "@codemirror/commands";
-import { type Diagnostic, nextDiagnostic, setDiagnostics } from "@codemirror/lint";
+import { type Diagnostic, linter, nextDiagnostic, setDiagnostics } from "@codemirror/lint";
 import { search, searchKeymap } from "@codemirror/search";
-import { Annotation, Transaction } from "@codemirror/state";
+import { Annotation, Text, Transaction } from "@codemirror/state";
 import {
   EditorView,
   highlightActiveLine,
@@ -14,8 +14,9 @@ import {
   type ViewUpdate,
 } from "@codemirror/view";
 import { encode, type Lines, type Send } from "./events.ts";
-import { lightLines, type Mark, marks, showMarks } from "./gutter.ts";
+import { hasMarks, lightLines, type Mark, marks, showMarks } from "./gutter.ts";
 import { highlighting } from "./language.ts";
+import { plainTyping } from "./typing.ts";
 
 /** `Problem` in src/view/page/frame.rs. Columns are UTF-16 units, from 0. */
 export interface Problem {
@@ -32,7 +33,15 @@ export interface Listener {
   selected(lines: Lines | undefined): void;
 }
 
+/** More lines than a screen has. */
+const SCREEN_LINES = 100;
+
 const loading = Annotation.define<boolean>();
+/** On a change whose text the compiler has been sent. */
+const sent = Annotation.define<boolean>();
+
+/** CodeMirror's own pattern for line ends takes several times as long as a plain split. */
+const toLines = (text: string): Text => Text.of(text.split(text.includes("\r") ? /\r\n?|\n/ : "\n"));
 
 export class Editor {
   private readonly view: EditorView;
@@ -55,6 +64,9 @@ export class Editor {
         highlighting,
         highlightActiveLine(),
         highlightSpecialChars(),
+        plainTyping,
+        // Otherwise the first diagnostic would add it, and have every style computed again.
+        linter(null),
         history(),
         search({ top: true }),
         keymap.of([
@@ -67,6 +79,9 @@ export class Editor {
         ]),
         placeholder("Paste LLVM IR here, or drop a file."),
         EditorView.contentAttributes.of({ "aria-label": "LLVM IR", tabindex: "0" }),
+        EditorView.domEventHandlers({
+          paste: (event) => this.pasted(event),
+        }),
         EditorView.updateListener.of((update) => this.updated(update)),
       ],
     });
@@ -82,15 +97,22 @@ export class Editor {
     return this.view.state.doc.length;
   }
 
-  /** Replaces the text, as one step that can be undone. `bytes` is the text in UTF-8, where that is at hand. */
-  load(given: string, bytes?: Uint8Array): void {
-    const text = given.includes("\r") ? given.replace(/\r\n?/g, "\n") : given;
-    // The compiler starts while the editor is still splitting the text into lines.
-    this.send("Replaced", (text === given && bytes) || encode(text));
+  /** Replaces the text, as one step that can be undone. */
+  load(text: string, isFromWorker: boolean): void {
+    if (isFromWorker) this.send("Adopted");
+    else this.send("Replaced", encode(text));
+    const insert = toLines(text);
+    // The first function is about to be shown, and the data above it has the lines that take longest to draw.
+    const first = text.indexOf("\ndefine ") + 1;
+    const isFar = isFromWorker && insert.lineAt(first).number > SCREEN_LINES;
     this.view.dispatch({
-      changes: { from: 0, to: this.length, insert: text },
+      changes: { from: 0, to: this.length, insert },
       selection: { anchor: 0 },
-      effects: [showMarks([]), lightLines([]), EditorView.scrollIntoView(0, { y: "start" })],
+      effects: [
+        showMarks([]),
+        lightLines([]),
+        isFar ? this.scrollTo(first) : EditorView.scrollIntoView(0, { y: "start" }),
+      ],
       annotations: [loading.of(true), isolateHistory.of("full"), Transaction.addToHistory.of(this.length > 0)],
     });
     this.listener.selected(undefined);
@@ -108,7 +130,7 @@ export class Editor {
     const { top, bottom } = this.view.lineBlockAt(from);
     const { scrollTop, clientHeight } = this.view.scrollDOM;
     if (top >= scrollTop && bottom <= scrollTop + clientHeight) return;
-    this.view.dispatch({ effects: EditorView.scrollIntoView(from, { y: "start", yMargin: clientHeight / 4 }) });
+    this.view.dispatch({ effects: this.scrollTo(from) });
   }
 
   lineAt(event: MouseEvent): number | undefined {
@@ -128,9 +150,27 @@ export class Editor {
       const at = (column: number) => Math.min(range.from + column, range.to);
       return { from: at(from), to: at(to), severity: severity === "note" ? "info" : severity, message };
     });
+    if (!this.hasProblems && problems.length === 0 && hasMarks(this.view.state, found)) return;
     const lint = this.hasProblems || problems.length > 0 ? setDiagnostics(this.view.state, diagnostics) : {};
     this.hasProblems = problems.length > 0;
     this.view.dispatch(lint, { effects: showMarks(found) });
+  }
+
+  private scrollTo(position: number) {
+    return EditorView.scrollIntoView(position, { y: "start", yMargin: this.view.scrollDOM.clientHeight / 4 });
+  }
+
+  /** A paste over the whole text reaches the compiler first, which then works while the editor takes it in. */
+  private pasted({ clipboardData }: ClipboardEvent): boolean {
+    const [text, { from, to }] = [clipboardData?.getData("text/plain"), this.view.state.selection.main];
+    if (!text || to - from < this.length) return false;
+    this.send("Replaced", encode(text));
+    // The app hears of events in a microtask.
+    queueMicrotask(() => {
+      const paste = { userEvent: "input.paste", scrollIntoView: true, annotations: sent.of(true) };
+      this.view.dispatch(this.view.state.replaceSelection(toLines(text)), paste);
+    });
+    return true;
   }
 
   private line(number: number) {
@@ -155,16 +195,18 @@ export class Editor {
   }
 
   /** Sends only the lines from the first change to the last, as a module may have a million others. */
-  private reportEdit({ changes, startState, state }: ViewUpdate): void {
+  private reportEdit({ changes, startState, state, transactions }: ViewUpdate): void {
     const before = startState.doc;
     let [from, to] = [before.length, 0];
     changes.iterChangedRanges((start, end) => {
       [from, to] = [Math.min(from, start), end];
     });
     const [first, last] = [before.lineAt(from), before.lineAt(to)];
-    const text = state.doc.sliceString(first.from, last.to + state.doc.length - before.length);
     const replacedAll = from === 0 && to === before.length;
-    this.send(replacedAll ? "Replaced" : { Edited: { first: first.number, last: last.number } }, encode(text));
+    if (!transactions.some((transaction) => transaction.annotation(sent))) {
+      const text = state.doc.sliceString(first.from, last.to + state.doc.length - before.length);
+      this.send(replacedAll ? "Replaced" : { Edited: { first: first.number, last: last.number } }, encode(text));
+    }
     if (replacedAll) this.send("Pasted");
     this.listener.edited(replacedAll);
   }

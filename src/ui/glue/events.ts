@@ -3,6 +3,8 @@
 export type AppEvent =
   /** The payload replaces the whole text. */
   | "Replaced"
+  /** The editor now has the text that the worker opened. */
+  | "Adopted"
   /** The payload replaces these lines. */
   | { Edited: Lines }
   /** It was the user who replaced the whole text. */

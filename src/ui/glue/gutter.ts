@@ -45,14 +45,18 @@ function onLines<T extends RangeValue>() {
       return effect ? place(state, effect.value) : values.map(changes);
     },
   });
-  return { replace, field };
+  return { replace, place, field };
 }
 
 const glyphs = onLines<Glyph>();
 const lit = onLines<Decoration>();
 const litLine = Decoration.line({ class: "lit" });
 
-export const showMarks = (marks: Mark[]) => glyphs.replace.of(marks.map((mark) => [mark.line, new Glyph(mark)]));
+const asGlyphs = (marks: Mark[]) => marks.map((mark): [number, Glyph] => [mark.line, new Glyph(mark)]);
+
+export const showMarks = (marks: Mark[]) => glyphs.replace.of(asGlyphs(marks));
+export const hasMarks = (state: EditorState, marks: Mark[]) =>
+  RangeSet.eq([state.field(glyphs.field)], [glyphs.place(state, asGlyphs(marks))]);
 export const lightLines = (lines: number[]) => lit.replace.of(lines.map((line) => [line, litLine]));
 
 export function marks(open: (line: number, kind: string) => void) {

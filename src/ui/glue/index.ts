@@ -9,3 +9,4 @@ export { Workspace } from "./workspace.ts";
 export function assetAddress(name: string): string {
   return new URL(name, import.meta.url).href;
 }
+export { setStatus } from "./status.ts";

@@ -70,10 +70,10 @@ export class Keeper {
     return text !== undefined;
   }
 
-  /** Shows another text. With a `fileName`, even an empty one, it is kept as a draft though it is not edited. */
-  load(text: string, fileName?: string, bytes?: Uint8Array): void {
+  /** Shows another text. What the worker opened has a `fileName`, perhaps empty, and is a draft though not edited. */
+  load(text: string, fileName?: string): void {
     this.detach();
-    this.editor.load(text, bytes);
+    this.editor.load(text, fileName !== undefined);
     this.fileName = fileName ?? "";
     if (fileName !== undefined) this.edited(false);
   }

@@ -1,6 +1,7 @@
 // Highlighting for LLVM IR. It needs no state between lines, so only the visible ones are ever read.
 
-import { Decoration, type DecorationSet, MatchDecorator, ViewPlugin, type ViewUpdate } from "@codemirror/view";
+import { RangeSetBuilder, StateEffect } from "@codemirror/state";
+import { Decoration, type DecorationSet, type EditorView, ViewPlugin, type ViewUpdate } from "@codemirror/view";
 
 const NAME = String.raw`(?:"[^"]*"|[-\w$.]+)`;
 const OPCODES = `define declare attributes ret br switch indirectbr invoke callbr resume unreachable fneg f?add f?sub
@@ -21,19 +22,50 @@ const TOKENS = {
   number: String.raw`-?\b(?:0x[\dA-Za-z]+|\d+(?:\.\d*(?:e[-+]?\d+)?)?|true|false|null|undef|poison|zeroinitializer)\b`,
 };
 
-const marks = Object.keys(TOKENS).map((kind) => Decoration.mark({ class: `token-${kind}` }));
-const groups = Object.values(TOKENS).map((pattern) => `(${pattern})`);
-const matcher = new MatchDecorator({
-  regexp: new RegExp(groups.join("|"), "g"),
-  decoration: (match) => marks.find((_, index) => match[index + 1] !== undefined) ?? null,
-});
+/** Tables of data have thousands of tokens on a line, and each would be an element. */
+const MOST_TOKENS = 80;
+/** Colours triple the cost of drawing a text, so a long one first shows without them. */
+const [LONG_TEXT, PLAIN_MS] = [100_000, 250];
 
-export const highlighting = ViewPlugin.define(
-  (view) => ({
-    tokens: matcher.createDeco(view),
-    update(update: ViewUpdate) {
-      if (update.docChanged || update.viewportChanged) this.tokens = matcher.createDeco(update.view);
-    },
-  }),
-  { decorations: (plugin): DecorationSet => plugin.tokens },
+/** A local has no colour. It is matched so that no part of its name gets one. */
+const marks = Object.keys(TOKENS).map((kind) =>
+  kind === "local" ? null : Decoration.mark({ class: `token-${kind}` }),
 );
+const groups = Object.values(TOKENS).map((pattern) => `(${pattern})`);
+const token = new RegExp(groups.join("|"), "g");
+
+function tokensOf({ viewport, state: { doc } }: EditorView): DecorationSet {
+  const tokens = new RangeSetBuilder<Decoration>();
+  for (let number = doc.lineAt(viewport.from).number; number <= doc.lineAt(viewport.to).number; number++) {
+    const { from, text } = doc.line(number);
+    for (const match of text.matchAll(token).take(MOST_TOKENS)) {
+      const mark = marks.find((_, index) => match[index + 1] !== undefined);
+      if (mark) tokens.add(from + match.index, from + match.index + match[0].length, mark);
+    }
+  }
+  return tokens.finish();
+}
+
+const colour = StateEffect.define();
+
+class Highlighter {
+  tokens = Decoration.none;
+  /** Set while the text is plain. */
+  private timer: number | undefined;
+
+  update({ view, changes, docChanged, viewportChanged, transactions }: ViewUpdate): void {
+    let inserted = 0;
+    changes.iterChangedRanges((_from, _to, from, to) => (inserted += to - from));
+    if (inserted > LONG_TEXT) {
+      window.clearTimeout(this.timer);
+      this.timer = window.setTimeout(() => view.dispatch({ effects: colour.of(null) }), PLAIN_MS);
+      this.tokens = Decoration.none;
+    } else if (transactions.some(({ effects }) => effects.some((effect) => effect.is(colour)))) {
+      [this.timer, this.tokens] = [undefined, tokensOf(view)];
+    } else if (this.timer === undefined && (docChanged || viewportChanged)) {
+      this.tokens = tokensOf(view);
+    }
+  }
+}
+
+export const highlighting = ViewPlugin.fromClass(Highlighter, { decorations: (plugin) => plugin.tokens });

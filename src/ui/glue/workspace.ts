@@ -31,10 +31,11 @@ export class Workspace {
       }
     });
 
-    const openAddress = () => location.hash && send({ Open: "" }, encode(location.href));
-    addEventListener("hashchange", openAddress);
+    const open = (address: string) => new URL(address).hash && send({ Open: "" }, encode(address));
+    // By the time of the event, a delayed change of the address may have replaced the link.
+    addEventListener("hashchange", ({ newURL }) => open(newURL));
     void this.keeper.resume().then((resumed) => {
-      if (!resumed) location.hash ? openAddress() : send("NothingToRestore");
+      if (!resumed) location.hash ? open(location.href) : send("NothingToRestore");
     });
   }
 
@@ -43,7 +44,7 @@ export class Workspace {
   }
 
   loadOpened(bytes: Uint8Array, fileName: string): void {
-    this.keeper.load(new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes), fileName, bytes);
+    this.keeper.load(new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes), fileName);
   }
 
   /** The whole text, for a new worker. */

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use web_sys::Element;
 use yew::prelude::*;
 
+use crate::ui::memo::memo;
 use crate::ui::widgets::{count, key, line_attribute, range_attribute, span};
 use crate::view::page::{Graph, Node};
 
@@ -17,8 +18,6 @@ pub struct Props {
 #[component]
 pub fn Drawing(Props { graph, selected }: &Props) -> Html {
     let canvas = use_node_ref();
-    // A graph may have thousands of blocks, so a move of the cursor only scrolls it.
-    let drawn = use_memo(graph.clone(), |graph| draw(graph));
     let corner =
         graph.nodes.iter().find(|node| node.lines.contains(*selected)).map(|node| (node.x as i32, node.y as i32));
     use_effect_with((canvas.clone(), corner), |(canvas, corner)| {
@@ -37,7 +36,8 @@ pub fn Drawing(Props { graph, selected }: &Props) -> Html {
                 {key("key back", "", "back edge")}
             </p>
             <div ref={canvas} class="canvas" role="group" aria-label="Control-flow graph" tabindex="0" data-walk="down">
-                {(*drawn).clone()}
+                // A graph may have thousands of blocks, so a move of the cursor only scrolls it.
+                {memo(graph.clone(), |graph| draw(graph))}
             </div>
         </>
     }

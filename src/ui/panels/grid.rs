@@ -6,19 +6,20 @@ use yew::prelude::*;
 
 use super::Scene;
 use crate::ui::list::{self, List};
+use crate::ui::memo::memo;
 use crate::ui::widgets::{key, span};
-use crate::view::page::{Grid, GridCell, GridRow, Lines, LoopView};
+use crate::view::page::{Grid, GridCell, GridRow, Lines};
 
-pub fn view(owner: Rc<LoopView>, grid: &Grid, scene: &Scene) -> Html {
-    let numbers = grid.shown.clone().map(|iteration| span("cell", iteration.to_string()));
-    let head = html! { <div class="head">{span("text", "Iteration")}{for numbers}</div> };
-    let draw = move |index: usize| owner.grid.iter().map(|grid| row(&grid.rows[index])).collect();
+/// The most that the style sheet gives it.
+const HEIGHT: i32 = 342;
+
+pub fn view(grid: &Rc<Grid>, scene: &Scene) -> Html {
     let reveal = grid.rows.iter().position(|row| row.line == scene.selected);
     let page = grid.shown.start / Grid::PAGE;
     let pager = |label: &'static str, to: u32| html! { <button onclick={scene.on_click(|view| view.page = to)}>{label}</button> };
     html! {
         <>
-            <List label="Iterations" class="grid" count={grid.rows.len()} {head} {reveal} row={Callback::from(draw)} />
+            {memo((grid.clone(), reveal), table)}
             <p class="legend">
                 {key("cell folded", "7", "folds to")}{key("cell paid", "+1", "cost paid")}
                 {key("cell dead", "×", "dead")}{key("cell unreached", "·", "not reached")}
@@ -28,6 +29,13 @@ pub fn view(owner: Rc<LoopView>, grid: &Grid, scene: &Scene) -> Html {
             </p>
         </>
     }
+}
+
+fn table(&(ref grid, reveal): &(Rc<Grid>, Option<usize>)) -> Html {
+    let numbers = grid.shown.clone().map(|iteration| span("cell", iteration.to_string()));
+    let head = html! { <div class="head">{span("text", "Iteration")}{for numbers}</div> };
+    let (count, grid) = (grid.rows.len(), grid.clone());
+    html! { <List label="Iterations" class="grid" height={HEIGHT} {count} {head} {reveal} row={move |index: usize| row(&grid.rows[index])} /> }
 }
 
 fn row(GridRow { line, text, cells }: &GridRow) -> Html {

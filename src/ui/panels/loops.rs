@@ -7,6 +7,7 @@ use yew::prelude::*;
 
 use super::{Scene, grid, plot};
 use crate::settings::{CostModel, UnrollSettings};
+use crate::ui::memo::memo;
 use crate::ui::widgets::{number, paragraph, percent, prose, span};
 use crate::view::page::{Action, LoopView};
 
@@ -26,8 +27,8 @@ pub fn view(view: &Rc<LoopView>, scene: &Scene) -> Html {
                 {for view.flips.iter().map(flip)}
             </div>
             if let Some(found) = &view.grid {
-                {grid::view(view.clone(), found, scene)}
-                {plot::view(found)}
+                {grid::view(found, scene)}
+                {memo(found.clone(), |grid| plot::view(grid).into_iter().collect())}
             }
             {paragraph("quiet", &view.notes)}
             <dl class="commands">

@@ -15,6 +15,7 @@ use std::rc::Rc;
 
 use yew::prelude::*;
 
+use super::memo::memo;
 use super::widgets::{Dispatch, line_attribute, number, paragraph, span};
 use crate::view::page::{Action, Choice, Panel, Setup, State, Tab, View};
 
@@ -104,13 +105,13 @@ pub fn view(state: &State, dispatch: &Dispatch) -> Html {
                 aria-labelledby={format!("tab-{}", <&str>::from(view.tab))}
             >
                 // The key keeps one tab from inheriting another's scroll position.
-                <key={shown_tab}>{state.shown.panel.as_ref().map(|shown| panel(shown, &scene))}</>
+                <key={shown_tab}>{state.shown.panel.clone().map(|shown| memo((shown, scene.clone()), panel))}</>
             </div>
         </section>
     }
 }
 
-fn panel(panel: &Panel, scene: &Scene) -> Html {
+fn panel((panel, scene): &(Panel, Scene)) -> Html {
     match panel {
         Panel::Empty(why) => paragraph("empty", why),
         Panel::Elsewhere(why, rows) => {

@@ -15,7 +15,7 @@ pub enum Reply {
     Ready,
     /// In percent.
     Progress(u32),
-    Frame(Box<Frame>),
+    Frame(#[serde(with = "super::packed")] Box<Frame>),
     /// The payload is the text. IR and bytecode come with no setup.
     Opened {
         file_name: String,

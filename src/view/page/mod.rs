@@ -6,6 +6,7 @@ mod align;
 mod code;
 mod frame;
 mod layout;
+mod packed;
 mod panel;
 mod query;
 mod rehearsal;
@@ -14,7 +15,7 @@ mod state;
 #[cfg(test)]
 mod tests;
 
-pub use code::{CodeView, Row, RowKind, Rows};
+pub use code::{CodeView, Row, RowKind};
 pub use frame::{Frame, FunctionView, Link, Mark, MarkKind, ModuleView, Problem, Reply, Totals};
 pub use panel::*;
 pub use query::{Export, Lines, Query, Request, Setup, Tab, View};

@@ -50,7 +50,7 @@ pub struct LoopView {
     pub flip_threshold: Option<u32>,
     /// The values in force, set or not.
     pub effective: UnrollSettings,
-    pub grid: Option<Grid>,
+    pub grid: Option<Rc<Grid>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

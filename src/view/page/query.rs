@@ -18,6 +18,8 @@ pub enum Request {
     Show(Query),
     /// The payload is a link, or the file of this name.
     Open(String),
+    /// The editor now has the text that was opened, which spares sending it back.
+    Adopt,
     Export(Export),
 }
 

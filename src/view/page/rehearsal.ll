@@ -1,8 +1,14 @@
-; One C function, from clang -O0 and -O2. It has what most code is made of. See rehearsal.rs.
+; What most code is made of, as clang and rustc write it. See rehearsal.rs.
 
 target triple = "x86_64-unknown-linux-gnu"
 
 %struct.item = type { ptr, ptr, i64, i8 }
+%"struct.deck::Card" = type { i64, i8, double }
+
+$_ZN4deck5scoreEPKcl = comdat any
+
+@table = internal constant [4 x i32] [i32 3, i32 0, i32 9, i32 27], align 16
+@"anon.5f.0" = private unnamed_addr constant <{ ptr, [8 x i8] }> <{ ptr @.str, [8 x i8] c"\07\00\00\00\00\00\00\00" }>, align 8
 @.str = private unnamed_addr constant [8 x i8] c"kind %d\00", align 1
 
 define dso_local i64 @total(ptr noundef %0, ptr noundef %1, i32 noundef %2) #0 {
@@ -179,10 +185,106 @@ define dso_local i64 @optimized(ptr noundef captures(address_is_null) %0, ptr no
   ret i64 %41
 }
 
+define linkonce_odr noundef range(i64 0, 99) i64 @_ZN4deck5scoreEPKcl(ptr noundef nonnull align 8 dereferenceable(16) %this, i64 noundef %low) unnamed_addr #1 comdat align 2 personality ptr @__gxx_personality_v0 {
+entry:
+  %this.addr = alloca ptr, align 8
+  %card = alloca %"struct.deck::Card", align 8
+  store ptr %this, ptr %this.addr, align 8
+  call void @llvm.lifetime.start.p0(ptr nonnull %card) #2
+  call void @_ZN4deck4dealEl(ptr dead_on_unwind writable sret(%"struct.deck::Card") align 8 %card, i64 noundef %low)
+  br label %for.body
+
+for.body:                                         ; preds = %entry, %for.body
+  %i = phi i64 [ 0, %entry ], [ %inc, %for.body ]
+  %sum = phi i32 [ 0, %entry ], [ %add, %for.body ]
+  %arrayidx = getelementptr inbounds [4 x i32], ptr @table, i64 0, i64 %i
+  %0 = load i32, ptr %arrayidx, align 4, !tbaa !0
+  %mul = mul nsw i32 %0, 5
+  %add = xor i32 %sum, %mul
+  %inc = add nuw i64 %i, 1
+  %cmp = icmp ult i64 %inc, 4
+  br i1 %cmp, label %for.body, label %for.end, !llvm.loop !2
+
+for.end:                                          ; preds = %for.body
+  %weight = getelementptr inbounds nuw %"struct.deck::Card", ptr %card, i32 0, i32 2
+  %conv = sitofp i32 %add to double
+  %1 = load double, ptr %weight, align 8
+  %div = fmul double %1, %conv
+  store double %div, ptr %weight, align 8
+  %this1 = load ptr, ptr %this.addr, align 8
+  %call = invoke noundef zeroext i1 @_ZN4deck4showEd(ptr noundef %this1, double noundef 3.000000e+00)
+          to label %invoke.cont unwind label %lpad
+
+invoke.cont:                                      ; preds = %for.end
+  %2 = load <2 x i64>, ptr %this1, align 8
+  store <2 x i64> %2, ptr %card, align 8
+  %rem = urem i64 %low, 99
+  %cond = select i1 %call, i64 %rem, i64 0
+  call void @llvm.lifetime.end.p0(ptr nonnull %card) #2
+  ret i64 %cond
+
+lpad:                                             ; preds = %for.end
+  %3 = landingpad { ptr, i32 }
+          cleanup
+  %4 = extractvalue { ptr, i32 } %3, 0
+  call void @llvm.memset.p0.i64(ptr align 8 %4, i8 0, i64 16, i1 false)
+  resume { ptr, i32 } %3
+}
+
+; core::iter::Step::next
+define internal fastcc { ptr, i64 } @"_ZN4core4iter13Step$LT$T$GT$4next17h0123456789abcdefE"(ptr noalias align 8 %self, i64 %n) unnamed_addr #1 {
+start:
+  %_2 = alloca [24 x i8], align 8
+  call void @llvm.memcpy.p0.p0.i64(ptr align 8 %_2, ptr align 8 %self, i64 24, i1 false)
+  %0 = call { i64, i1 } @llvm.uadd.with.overflow.i64(i64 %n, i64 1)
+  %_3.0 = extractvalue { i64, i1 } %0, 0
+  %_3.1 = extractvalue { i64, i1 } %0, 1
+  br i1 %_3.1, label %panic, label %bb1
+
+bb1:                                              ; preds = %start
+  %1 = getelementptr inbounds i8, ptr %_2, i64 16
+  %2 = load i8, ptr %1, align 8, !range !4, !noundef !5
+  %_4 = trunc nuw i8 %2 to i1
+  br i1 %_4, label %bb2, label %bb3
+
+bb2:                                              ; preds = %bb1
+  %3 = call { ptr, i64 } @"_ZN4core3fmt5write17hfedcba9876543210E"(ptr align 8 @"anon.5f.0", i64 %_3.0)
+  ret { ptr, i64 } %3
+
+bb3:                                              ; preds = %bb1
+  %_5 = ptrtoint ptr %self to i64
+  %_6 = lshr exact i64 %_5, 3
+  %_7 = call i64 @llvm.umin.i64(i64 %_6, i64 %_3.0)
+  %4 = insertvalue { ptr, i64 } poison, ptr %self, 0
+  %5 = insertvalue { ptr, i64 } %4, i64 %_7, 1
+  ret { ptr, i64 } %5
+
+panic:                                            ; preds = %start
+  call void (ptr, ...) @fail(ptr align 8 @"anon.5f.0") #2
+  unreachable
+}
+
 declare i32 @compare(ptr noundef, ptr noundef)
 declare void @fail(ptr noundef, ...)
+declare void @_ZN4deck4dealEl(ptr dead_on_unwind writable sret(%"struct.deck::Card") align 8, i64 noundef)
+declare noundef zeroext i1 @_ZN4deck4showEd(ptr noundef, double noundef)
+declare { ptr, i64 } @"_ZN4core3fmt5write17hfedcba9876543210E"(ptr align 8, i64)
+declare i32 @__gxx_personality_v0(...)
+declare void @llvm.lifetime.start.p0(ptr captures(none))
+declare void @llvm.lifetime.end.p0(ptr captures(none))
+declare void @llvm.memcpy.p0.p0.i64(ptr noalias writeonly captures(none), ptr noalias readonly captures(none), i64, i1 immarg)
+declare void @llvm.memset.p0.i64(ptr writeonly captures(none), i8, i64, i1 immarg)
+declare { i64, i1 } @llvm.uadd.with.overflow.i64(i64, i64)
+declare i64 @llvm.umin.i64(i64, i64)
 
 attributes #0 = { noinline nounwind uwtable "frame-pointer"="all" }
+attributes #1 = { uwtable "target-cpu"="x86-64" "target-features"="+sse,+sse2" }
+attributes #2 = { nounwind }
 
 !0 = !{!1, !1, i64 0}
-!1 = !{!"omnipotent char"}
+!1 = !{!"omnipotent char", !6, i64 0}
+!2 = distinct !{!2, !3}
+!3 = !{!"llvm.loop.mustprogress"}
+!4 = !{i8 0, i8 2}
+!5 = !{}
+!6 = !{!"Simple C/C++ TBAA"}

@@ -27,6 +27,8 @@ pub struct State {
     pub hint: Option<&'static str>,
     /// The revision at which the text last changed.
     edited_at: u32,
+    /// The newest revision that asks for more than the marks of other lines, which nobody waits for.
+    awaited: u32,
     /// Whether the last change of settings only moved the threshold.
     is_sliding: bool,
 }
@@ -77,7 +79,10 @@ impl State {
                 self.text_changed();
             }
             Action::Cursor(line) => (*cursor, self.selected) = (Some(line), line),
-            Action::Scrolled(lines) => self.query.visible = lines,
+            Action::Scrolled(lines) => {
+                self.query.revision += u32::from(lines != before.visible);
+                return self.query.visible = lines;
+            }
             Action::Set(settings) => self.set(settings),
             Action::Compare(pinned) => (setup.comparison, self.baseline) = (pinned, None),
             Action::View(view) => {
@@ -104,12 +109,13 @@ impl State {
         }
         if self.query != before {
             self.query.revision = before.revision + 1;
+            self.awaited = self.query.revision;
         }
     }
 
     /// Whether what is shown answers an older query.
     pub fn is_behind(&self) -> bool {
-        self.shown.revision != self.query.revision
+        self.shown.revision < self.awaited
     }
 
     /// Whether the editor has had no text yet. The address may then hold a link that is still being opened, or can't be.

@@ -59,7 +59,8 @@ impl Page {
         self.session.receive(Request::Show(self.state.query.clone()), Vec::new());
         loop {
             let (reply, next) = self.session.step();
-            if let Some(Reply::Frame(frame)) = reply {
+            // Packed and unpacked, as it travels.
+            if let Some(Reply::Frame(frame)) = serde_json::from_slice(&serde_json::to_vec(&reply).unwrap()).unwrap() {
                 self.marks.clone_from(&frame.marks);
                 self.state.reduce(Action::Frame(frame));
             }
@@ -134,6 +135,50 @@ fn an_edit_in_one_function_can_unroll_a_loop_in_another() {
     assert!(!unrolled(&page));
     page.edit(2, "  call void @helper()\n  ret void");
     assert!(unrolled(&page));
+}
+
+#[test]
+fn a_burst_of_edits_shows_what_a_fresh_compilation_does() {
+    let original = include_str!("rehearsal.ll");
+    let mut random = SmallRng::seed_from_u64(2);
+    let setup = Setup { view: View::parse("misses"), ..Setup::default() };
+    let mut page = Page::open(original, setup);
+    let mut lines = Vec::from_iter(original.split('\n').map(str::to_owned));
+    for round in 0..60 {
+        let mut at = random.random_range(0..lines.len());
+        for _ in 0..random.random_range(1..4) {
+            at = (at + random.random_range(0..6)).min(lines.len() - 1);
+            let (line, is_call) = (at as u32 + 1, lines[at].starts_with("  store"));
+            let added = if is_call { "  call void (ptr, ...) @fail(ptr @table)" } else { "; é" };
+            let replacement = format!("{added}\n{}", lines[at]);
+            page.session.receive(Request::Edit(Lines { first: line, last: line }), replacement.into());
+            lines.insert(at, added.to_owned());
+        }
+        page.act(Action::Edited);
+        let fresh = Page::open(&lines.join("\n"), page.state.query.setup.clone());
+        assert_eq!(page.shown(), fresh.shown(), "round {round}");
+    }
+}
+
+#[test]
+fn an_opened_text_outlasts_an_edit_of_the_old_one() {
+    let mut page = Page::open(&module(), Setup::default());
+    let (_, opened) = page.session.receive(Request::Open("a.ll".into()), CALLER.replace('\n', "\r\n").into()).unwrap();
+    assert_eq!(opened.bytes(), CALLER.as_bytes());
+    page.edit(5, "typed before the editor took it in");
+    page.session.receive(Request::Adopt, Vec::new());
+    page.act(Action::Loaded(Setup::default(), None));
+    let fresh = Page::open(CALLER, Setup::default());
+    assert_eq!(page.shown(), fresh.shown());
+}
+
+#[test]
+fn scrolling_asks_for_marks_and_waits_for_nothing() {
+    let mut page = Page::open(CALLER, Setup::default());
+    page.state.reduce(Action::Scrolled(Lines { first: 1, last: 2 }));
+    assert!(page.state.query.revision > page.state.shown.revision && !page.state.is_behind());
+    page.state.reduce(Action::Cursor(2));
+    assert!(page.state.is_behind());
 }
 
 #[test]

@@ -12,25 +12,26 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 use memchr::arch::all::is_equal;
 
+use super::document::Document;
+use super::findings::{Findings, Handover};
 use crate::bytecode::{self, Analysis, Written, WrittenFunction};
-use crate::ir::{Function, Global, MetadataRef, Module, Place};
-use crate::passes::unroll;
+use crate::ir::{Function, Global, Module};
 use crate::pipeline::{self, Compilation, FunctionResult, Options, Stages};
-use crate::report::{Counter, Detail, Diagnostic, LineIndex, Origin, Span, Tally};
+use crate::report::{Counter, Detail, LineIndex, Origin};
 use crate::settings::{Settings, Switch};
 use crate::text::{Outline, Undeclared};
-use crate::view::page::{Lines, MarkKind};
-use crate::view::rank_misses;
-use crate::x64::miss::Miss;
+use crate::view::page::Lines;
 
-/// Bytes of text between two looks at the requests: some tens of milliseconds.
+/// Bytes of text between two looks at the requests, while the page waits: some tens of milliseconds.
 const SLICE: usize = 1 << 20;
+/// And while it does not, when a keystroke must not wait either.
+const IDLE_SLICE: usize = 64 << 10;
 
 pub struct Build {
     pub text: Arc<String>,
     pub lines: Rc<LineIndex>,
     pub settings: Settings,
-    /// Its functions hold only their tallies and diagnostics. The rest is in `findings`, or made again when asked for.
+    /// Its functions hold only their diagnostics. The rest is in `findings`, or made again when asked for.
     pub compilation: Compilation,
     /// `None` for a function that is yet to be compiled.
     findings: Vec<Option<Rc<Findings>>>,
@@ -44,29 +45,6 @@ pub struct Build {
     bytecode: Option<Rc<Bytecode>>,
 }
 
-/// What the page keeps of every function. It names no type or atom, as those belong to one reading of the module.
-#[derive(Default)]
-pub struct Findings {
-    pub compiled: bool,
-    pub reasons: Vec<Reason>,
-    /// Of loops and divisions.
-    pub marks: Vec<(Origin, MarkKind, &'static str)>,
-}
-
-pub struct Reason {
-    pub words: String,
-    pub remedy: Option<&'static str>,
-    pub misses: Vec<Handover>,
-}
-
-/// A miss, and what it handed to the DAG selector.
-pub struct Handover {
-    pub place: Place,
-    pub instructions: u32,
-    first: Origin,
-    last: Origin,
-}
-
 pub struct Bytecode {
     pub written: Written,
     pub analysis: OnceCell<Option<Analysis>>,
@@ -75,35 +53,57 @@ pub struct Bytecode {
 }
 
 impl Build {
-    pub fn new(text: Arc<String>, settings: Settings, previous: Option<&Build>) -> Self {
-        let outline = Outline::read(text.clone());
+    /// `other` lends what it has found, as far as that holds for this text and these settings.
+    pub fn new(document: &Document, settings: Settings, other: Option<&Build>) -> Self {
+        let mut build = Self::blank(document, settings, Outline::read(document.text.clone()), other);
+        if let Some(old) = other.filter(|old| !old.has_inferred && build.has_outline_of(old)) {
+            build.reuse(old, &|new, index| is_equal(old.text_of(index), new.text_of(index)));
+        }
+        build.queue_the_rest();
+        build
+    }
+
+    /// The build that follows this one, which is of the document as it was last settled. After a change of settings
+    /// or an edit inside one body, it takes over the outline too.
+    pub fn into_next(mut self, document: &Document, settings: Settings) -> Self {
+        let (text, outline) = (&document.text, &mut self.compilation.outline);
+        let edited = match Arc::ptr_eq(&self.text, text) {
+            _ if self.has_inferred => None,
+            true => Some(None),
+            false => outline.revise(text, document.replaced_in(&self.text)).map(Some),
+        };
+        let Some(edited) = edited else { return Self::new(document, settings, Some(&self)) };
+        let mut build = Self::blank(document, settings, std::mem::take(outline), Some(&self));
+        build.reuse(&self, &|_, index| Some(index) != edited);
+        build.queue_the_rest();
+        build
+    }
+
+    fn blank(
+        Document { text, lines, .. }: &Document,
+        settings: Settings,
+        outline: Outline,
+        other: Option<&Build>,
+    ) -> Self {
         let count = outline.definitions.len();
-        let same_text = previous.filter(|previous| Arc::ptr_eq(&previous.text, &text));
+        let same_text = other.filter(|other| Arc::ptr_eq(&other.text, text));
         // The selector has no say in the bytecode.
         let for_bytecode = |settings: Settings| settings.with(Switch::FastPath, true);
-        let same_bytecode = same_text.filter(|previous| for_bytecode(previous.settings) == for_bytecode(settings));
-        let mut build = Self {
-            lines: same_text.map_or_else(|| Rc::new(LineIndex::new(&text)), |previous| previous.lines.clone()),
-            bytecode: same_bytecode.and_then(|previous| previous.bytecode.clone()),
-            compilation: Compilation {
-                outline,
-                functions: vec![FunctionResult::default(); count],
-                module_diagnostics: Vec::new(),
-            },
+        let same_bytecode = same_text.filter(|other| for_bytecode(other.settings) == for_bytecode(settings));
+        let functions = std::iter::repeat_with(FunctionResult::default).take(count).collect();
+        Self {
+            lines: lines.clone(),
+            bytecode: same_bytecode.and_then(|other| other.bytecode.clone()),
+            compilation: Compilation { outline, functions, module_diagnostics: Vec::new() },
             findings: vec![None; count],
             pending: VecDeque::new(),
             undeclared: Vec::new(),
             has_inferred: false,
             stages: Stages::default(),
             bodies: Vec::new(),
-            text,
+            text: text.clone(),
             settings,
-        };
-        if let Some(previous) = previous {
-            build.reuse(previous);
         }
-        build.queue_the_rest();
-        build
     }
 
     pub fn is_of(&self, text: &Arc<String>, settings: &Settings) -> bool {
@@ -126,7 +126,7 @@ impl Build {
                 false => self.stages.run(outline, global, &options),
             };
             match attempt {
-                Ok(result) => self.keep(index, result),
+                Ok(result) => self.keep(index, Rc::new(Findings::of(&outline.module, result))),
                 Err(undeclared) => self.undeclared.extend(undeclared),
             }
             self.pending.pop_front();
@@ -150,62 +150,35 @@ impl Build {
         }
     }
 
-    fn keep(&mut self, index: usize, result: FunctionResult) {
-        let reasons = rank_misses(&self.module().types, [&result]).into_iter().map(|ranked| {
-            let misses = ranked.misses.iter().map(|(_, miss)| Handover::of(miss)).collect();
-            Reason { words: ranked.reason, remedy: ranked.remedy, misses }
-        });
-        let loops =
-            [(&unroll::UNROLLED, "This loop is unrolled"), (&unroll::KEPT, "This loop is kept")].into_iter().flat_map(
-                |(counter, about)| result.tally.sites(counter).map(move |origin| (origin, MarkKind::Loop, about)),
-            );
-        let divisions =
-            result.divisions.iter().map(|found| (found.place.origin, MarkKind::Division, "A division by a constant"));
-        let findings = Findings {
-            compiled: result.code.is_some(),
-            reasons: reasons.collect(),
-            marks: loops.chain(divisions).collect(),
-        };
-        let FunctionResult { global, diagnostics, .. } = result;
-        let mut tally = Tally::default();
-        tally.absorb(&result.tally);
-        self.compilation.functions[index] = FunctionResult { global, tally, diagnostics, ..FunctionResult::default() };
-        self.findings[index] = Some(Rc::new(findings));
+    fn keep(&mut self, index: usize, findings: Rc<Findings>) {
+        self.compilation.functions[index].diagnostics = findings.diagnostics_at(self.global(index).span);
+        self.findings[index] = Some(findings);
     }
 
-    fn reuse(&mut self, old: &Build) {
+    /// Both builds have the same outline, and `is_unchanged` says which functions have the same text too.
+    fn reuse(&mut self, old: &Build, is_unchanged: &dyn Fn(&Self, usize) -> bool) {
         let for_code = |settings: Settings| {
             let mut settings =
                 Switch::BYTECODE.into_iter().fold(settings, |settings, switch| settings.with(switch, true));
             settings.unroll = Default::default();
             settings
         };
-        if old.has_inferred || for_code(old.settings) != for_code(self.settings) || !self.has_outline_of(old) {
+        if for_code(old.settings) != for_code(self.settings) {
             return;
         }
-        let (before, after) = (&old.compilation.outline, &self.compilation.outline);
-        let loops_hold = std::cell::LazyCell::new(|| {
-            let has_same_uses = |global| before.use_count(global) == after.use_count(global);
-            old.settings.unroll == self.settings.unroll && after.definitions.iter().copied().all(has_same_uses)
-        });
-        for (index, &global) in after.definitions.iter().enumerate() {
-            let Some(findings) = &old.findings[index] else { continue };
-            let (from, to) = (before.module.globals[global].span, after.module.globals[global].span);
-            let mut result = old.compilation.functions[index].clone();
-            // An error's words may name a line, which a shift would not correct.
-            let can_move =
-                |found: &Diagnostic| !found.is_error() && from.range().contains(&(found.span.start as usize));
-            if is_equal(&old.text.as_bytes()[from.range()], &self.text.as_bytes()[to.range()])
-                && result.diagnostics.iter().all(can_move)
-                && findings.outlives_its_module()
-                && (findings.marks.iter().all(|mark| mark.1 != MarkKind::Loop) || *loops_hold)
+        for (index, findings) in old.findings.iter().enumerate() {
+            if let Some(findings) = findings
+                && (old.settings.unroll == self.settings.unroll || !findings.has_loop())
+                && is_unchanged(self, index)
+                && findings.hold_in(&self.compilation.outline)
             {
-                for Diagnostic { span, .. } in &mut result.diagnostics {
-                    *span = Span { start: span.start - from.start + to.start, end: span.end - from.start + to.start };
-                }
-                (self.compilation.functions[index], self.findings[index]) = (result, Some(findings.clone()));
+                self.keep(index, findings.clone());
             }
         }
+    }
+
+    fn text_of(&self, index: usize) -> &[u8] {
+        &self.text.as_bytes()[self.global(index).span.range()]
     }
 
     /// Whether both texts are the same outside their bodies.
@@ -231,11 +204,11 @@ impl Build {
         let options = Options { code: false, keep_ir: true, ..self.options(Detail::Totals) };
         let (outline, mut done) = (&self.compilation.outline, 0);
         for &global in &outline.definitions[self.bodies.len()..] {
-            if done > SLICE / 2 {
+            if done > IDLE_SLICE {
                 return;
             }
             done += outline.module.globals[global].span.range().len();
-            self.bodies.push(self.stages.compile(outline, global, &options).ir);
+            self.bodies.push(self.stages.compile(outline, global, &options).ir.map(|body| *body));
         }
         let bodies = std::mem::take(&mut self.bodies);
         let written =
@@ -291,6 +264,10 @@ impl Build {
         self.lines.line(origin.within(self.global(index).span))
     }
 
+    pub fn lines_of(&self, index: usize, handover: &Handover) -> Lines {
+        Lines { first: self.line(index, handover.first), last: self.line(index, handover.last) }
+    }
+
     pub fn line_text(&self, line: u32) -> &str {
         &self.text[self.lines.span(line).range()]
     }
@@ -307,32 +284,13 @@ impl Build {
     pub fn total(&self, index: usize, counter: &Counter) -> Option<u64> {
         match counts_bytecode(counter) {
             true => Some(self.bytecode()?.function(index).map_or(0, |(_, function)| function.tally.total(counter))),
-            false => Some(self.compilation.functions[index].tally.total(counter)),
+            false => Some(self.findings(index).tally.total(counter)),
         }
     }
 }
 
 pub fn counts_bytecode(counter: &Counter) -> bool {
     bytecode::COUNTERS.iter().any(|known| std::ptr::eq(*known, counter))
-}
-
-impl Findings {
-    fn outlives_its_module(&self) -> bool {
-        let mut misses = self.reasons.iter().flat_map(|reason| &reason.misses);
-        !misses.any(|miss| matches!(miss.place.debug, Some(MetadataRef::Inline(_))))
-    }
-}
-
-impl Handover {
-    pub fn of(miss: &Miss) -> Self {
-        let origins = || miss.handed_over.iter().copied();
-        let [first, last] = [origins().min(), origins().max()].map(|origin| origin.unwrap_or(miss.place.origin));
-        Self { place: miss.place, instructions: miss.handed_over.len() as u32, first, last }
-    }
-
-    pub fn lines(&self, build: &Build, index: usize) -> Lines {
-        Lines { first: build.line(index, self.first), last: build.line(index, self.last) }
-    }
 }
 
 impl Bytecode {

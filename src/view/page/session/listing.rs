@@ -2,14 +2,15 @@
 
 use std::fmt::Write;
 
-use super::build::{Build, Handover};
+use super::build::Build;
+use super::findings::Handover;
 use super::focus::Focus;
 use crate::pipeline::{FunctionResult, Stages};
 use crate::report::Detail;
 use crate::view::demangle;
 use crate::view::listing::{Entry, entries};
 use crate::view::page::align::{Stretch, align};
-use crate::view::page::{CodeView, Lines, Row, RowKind, Rows};
+use crate::view::page::{CodeView, Lines, Row, RowKind};
 use crate::x64::code::Maker;
 use crate::x64::listing::{Line, LineKind, Syntax};
 use crate::x64::miss::Miss;
@@ -24,7 +25,7 @@ pub fn view(build: &Build, focus: &Focus, pinned: Option<&Build>, syntax: Syntax
             view.pinned_bytes = size(&result);
             side_by_side(rows(pinned, focus.index, &result, syntax), current)
         }
-        None => (Rows::default(), Rows(current)),
+        None => (Vec::new(), current),
     };
     view
 }
@@ -51,9 +52,16 @@ fn row(line: u32, Line { kind, offset, bytes, mnemonic, operands, comment, maker
         (_, Maker::Frame) => RowKind::Frame,
     };
     let comment = target.as_deref().and_then(demangle).unwrap_or(comment);
+    let [mnemonic, operands, comment] = [mnemonic, operands, comment].map(on_one_line);
     let mut shown = String::with_capacity(6 + 2 * bytes.len());
     let _ = write!(shown, "{offset:4x}  ");
     Row { kind, line, mnemonic, operands, comment, bytes: shown + &hex(&bytes), ..Row::default() }
+}
+
+/// A symbol may have any character in it, and a row is one line high.
+fn on_one_line(text: String) -> String {
+    let has_control = text.bytes().any(|byte| byte.is_ascii_control());
+    if has_control { text.replace(|found: char| found.is_ascii_control(), "\u{fffd}") } else { text }
 }
 
 pub fn hex(bytes: &[u8]) -> String {
@@ -66,7 +74,7 @@ pub fn hex(bytes: &[u8]) -> String {
 
 fn miss_rows(build: &Build, index: usize, miss: &Miss) -> [Row; 2] {
     let handover = Handover::of(miss);
-    let range @ Lines { first, last } = handover.lines(build, index);
+    let range @ Lines { first, last } = build.lines_of(index, &handover);
     let handed = match handover.instructions {
         0 => "To the DAG: the parameters".to_owned(),
         1 => format!("To the DAG: line {first}"),
@@ -77,7 +85,7 @@ fn miss_rows(build: &Build, index: usize, miss: &Miss) -> [Row; 2] {
         .map(|(kind, operands)| Row { kind, line, range, operands, ..Row::default() })
 }
 
-fn side_by_side(old: Vec<Row>, new: Vec<Row>) -> (Rows, Rows) {
+fn side_by_side(old: Vec<Row>, new: Vec<Row>) -> (Vec<Row>, Vec<Row>) {
     // Labels are numbered in order, so one more block would make every later jump differ.
     fn keys(rows: &[Row]) -> Vec<(u32, [&str; 2])> {
         rows.iter().map(|row| (row.line, [&row.mnemonic, &row.operands].map(|text| unnumbered(text)))).collect()
@@ -93,7 +101,7 @@ fn side_by_side(old: Vec<Row>, new: Vec<Row>) -> (Rows, Rows) {
             padded.extend(rows.by_ref().take(length(stretch)).map(|row| Row { differs: !stretch.same, ..row }));
             padded.resize(end, Row::default());
         }
-        Rows(padded)
+        padded
     };
     (side(old, |stretch| stretch.old.len()), side(new, |stretch| stretch.new.len()))
 }

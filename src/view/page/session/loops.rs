@@ -45,7 +45,8 @@ pub fn panel(build: &Build, focus: &Focus, query: &mut Query) -> Panel {
         grid: report
             .simulation
             .as_ref()
-            .and_then(|simulation| grid(report, simulation, query.setup.view.page, &line_of)),
+            .and_then(|simulation| grid(report, simulation, query.setup.view.page, &line_of))
+            .map(Rc::new),
     }))
 }
 

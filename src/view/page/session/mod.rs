@@ -5,7 +5,9 @@
 mod build;
 mod bytecode;
 mod divisions;
+mod document;
 mod export;
+mod findings;
 mod focus;
 mod graph;
 mod listing;
@@ -15,15 +17,15 @@ mod passes;
 mod run;
 mod sites;
 
+use std::collections::VecDeque;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use memchr::arch::all::is_equal;
-
-use super::{Frame, Lines, Link, Panel, Query, Reply, Request, Setup, Tab};
+use super::{Frame, Link, Panel, Query, Reply, Request, Setup, Tab};
 use crate::limits;
 use crate::view::{Opened, permalink};
 use build::Build;
+use document::{Document, with_line_feeds};
 use focus::Focus;
 
 /// Up to this many bytes, everything is done before the first frame, the link and the bytecode too.
@@ -31,7 +33,9 @@ const SMALL_TEXT: usize = 48 << 10;
 
 #[derive(Default)]
 pub struct Session {
-    text: Arc<String>,
+    document: Document,
+    /// The texts that were opened, until the editor has taken each in.
+    opened: VecDeque<Arc<String>>,
     query: Query,
     current: Option<Build>,
     pinned: Option<Build>,
@@ -53,6 +57,21 @@ struct Sent {
     last_panel: Option<Panel>,
 }
 
+/// What goes beside a reply.
+pub enum Payload {
+    Text(Arc<String>),
+    File(Vec<u8>),
+}
+
+impl Payload {
+    pub fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Text(text) => text.as_bytes(),
+            Self::File(bytes) => bytes,
+        }
+    }
+}
+
 /// When [`Session::step`] should be called again, unless a request comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Next {
@@ -63,17 +82,22 @@ pub enum Next {
 
 impl Session {
     /// Opening and exporting are answered at once, with a payload. All else is answered by [`Self::step`].
-    pub fn receive(&mut self, request: Request, payload: Vec<u8>) -> Option<(Reply, Vec<u8>)> {
+    pub fn receive(&mut self, request: Request, payload: Vec<u8>) -> Option<(Reply, Payload)> {
         let as_text = |payload| String::from_utf8(payload).expect("the editor sends UTF-8");
-        let refused = |why| (Reply::Refused(why), Vec::new());
+        let refused = |why| (Reply::Refused(why), Payload::File(Vec::new()));
         match request {
-            Request::Replace => self.set_text(as_text(payload), false),
-            Request::Edit(lines) => self.set_text(replace_lines(&self.text, lines, &as_text(payload)), true),
+            Request::Replace => self.replace(with_line_feeds(as_text(payload))),
+            Request::Edit(lines) => {
+                if self.document.edit(lines, &as_text(payload)) {
+                    self.text_changed(true);
+                }
+            }
             Request::Show(query) => (self.query, self.is_frame_due) = (query, true),
             Request::Open(file_name) => return Some(self.open(file_name, payload).unwrap_or_else(refused)),
+            Request::Adopt => self.opened.pop_front().into_iter().for_each(|text| self.replace(text)),
             Request::Export(export) => {
-                let file = export::export(export, &self.text, &self.query.setup);
-                return Some(file.map_or_else(refused, |file| (Reply::Exported(export), file)));
+                let file = export::export(export, &self.document.text, &self.query.setup);
+                return Some(file.map_or_else(refused, |file| (Reply::Exported(export), Payload::File(file))));
             }
         }
         None
@@ -84,7 +108,7 @@ impl Session {
         if let Some(percent) = self.compile() {
             return (Some(Reply::Progress(percent)), Next::Now);
         }
-        if self.text.len() <= SMALL_TEXT {
+        if self.document.text.len() <= SMALL_TEXT {
             while self.catch_up() {}
         } else if !self.is_frame_due {
             self.is_typing = false;
@@ -99,23 +123,29 @@ impl Session {
         (frame, next)
     }
 
-    fn set_text(&mut self, text: String, is_typing: bool) {
-        if !is_equal(self.text.as_bytes(), text.as_bytes()) {
-            // A query for the new text always follows, and a frame must name that one.
-            (self.text, self.link, self.is_frame_due, self.is_typing) = (Arc::new(text), None, false, is_typing);
+    fn replace(&mut self, text: Arc<String>) {
+        if self.document.replace(text) {
+            self.text_changed(false);
         }
     }
 
-    fn open(&mut self, file_name: String, bytes: Vec<u8>) -> Result<(Reply, Vec<u8>), String> {
+    fn text_changed(&mut self, is_typing: bool) {
+        // A query for the new text always follows, and a frame must name that one.
+        (self.link, self.is_frame_due, self.is_typing) = (None, false, is_typing);
+    }
+
+    fn open(&mut self, file_name: String, bytes: Vec<u8>) -> Result<(Reply, Payload), String> {
         let what =
             if file_name.is_empty() { "Nothing was opened".to_owned() } else { format!("{file_name} was not opened") };
         let (text, setup) = match crate::view::open(bytes).map_err(|error| format!("{what}: {error}."))? {
             Opened::Module(text) => (text, None),
             Opened::Case(case) => (case.text.clone(), Some(Setup::of(&case))),
         };
-        // The editor will send this text back. Compiling can start while it takes it in.
-        self.set_text(text.clone(), false);
-        Ok((Reply::Opened { file_name, setup }, text.into_bytes()))
+        let text = with_line_feeds(text);
+        // Compiling can start while the editor takes the text in.
+        self.replace(text.clone());
+        self.opened.push_back(text.clone());
+        Ok((Reply::Opened { file_name, setup }, Payload::Text(text)))
     }
 
     /// Compiles one slice. Gives the progress in percent, if more are to come.
@@ -123,18 +153,24 @@ impl Session {
         let Query { setup, paused, .. } = &self.query;
         let wanted = [Some(setup.settings), setup.comparison].map(|settings| settings.filter(|_| !paused));
         let is_stale = |build: &Option<Build>, wanted| match (build, wanted) {
-            (Some(build), Some(settings)) => !build.is_of(&self.text, &settings),
+            (Some(build), Some(settings)) => !build.is_of(&self.document.text, &settings),
             (build, wanted) => build.is_some() != wanted.is_some(),
         };
+        let next = |old: Option<Build>, settings, other: Option<&Build>| match old {
+            Some(old) => old.into_next(&self.document, settings),
+            None => Build::new(&self.document, settings, other),
+        };
         if is_stale(&self.pinned, wanted[1]) {
-            let previous = self.pinned.as_ref().or(self.current.as_ref());
-            self.pinned = wanted[1].map(|settings| Build::new(self.text.clone(), settings, previous));
+            let old = self.pinned.take();
+            self.pinned = wanted[1].map(|settings| next(old, settings, self.current.as_ref()));
             self.sent = Sent::default();
         }
         if is_stale(&self.current, wanted[0]) {
-            self.current = wanted[0].map(|settings| Build::new(self.text.clone(), settings, self.current.as_ref()));
+            let old = self.current.take();
+            self.current = wanted[0].map(|settings| next(old, settings, None));
             (self.sent, self.focus) = (Sent::default(), None);
         }
+        self.document.settle();
         [&mut self.current, &mut self.pinned].into_iter().flatten().find_map(Build::advance)
     }
 
@@ -147,7 +183,7 @@ impl Session {
             self.is_frame_due |= build.bytecode().is_some() && self.sent.module.is_some();
             return true;
         }
-        let needs_link = !self.has_link() && self.text.len() > SMALL_TEXT;
+        let needs_link = !self.has_link() && self.document.text.len() > SMALL_TEXT;
         if needs_link {
             self.make_link();
             self.is_frame_due = true;
@@ -165,9 +201,9 @@ impl Session {
 
     fn make_link(&mut self) {
         let setup = self.query.setup.clone();
-        let fragment = match self.text.len() > limits::LINK_UNPACKED_BYTES {
+        let fragment = match self.document.text.len() > limits::LINK_UNPACKED_BYTES {
             true => Err(permalink::TooLong),
-            false => permalink::fragment(&setup.with_text(self.text.to_string())),
+            false => permalink::fragment(&setup.with_text(self.document.text.to_string())),
         };
         self.link = Some((setup, fragment.map_or_else(|why| Link::TooLong(why.to_string()), Link::Fragment)));
     }
@@ -176,7 +212,7 @@ impl Session {
         let mut frame = Frame { revision: self.query.revision, ..Frame::default() };
         self.fill(&mut frame);
         self.query.cursor = None;
-        if !self.has_link() && !(SMALL_TEXT..=limits::LINK_UNPACKED_BYTES).contains(&self.text.len()) {
+        if !self.has_link() && !(SMALL_TEXT..=limits::LINK_UNPACKED_BYTES).contains(&self.document.text.len()) {
             self.make_link();
         }
         frame.link = self.link.clone().filter(|_| self.has_link()).map(|(_, link)| link).unwrap_or_default();
@@ -243,11 +279,4 @@ fn panel(build: &Build, focus: Option<&Focus>, query: &mut Query) -> Panel {
         Tab::Run => Ok(run::panel(build, focus, query)),
     };
     panel.unwrap_or_else(|why| Panel::Empty(why.to_owned()))
-}
-
-fn replace_lines(text: &str, Lines { first, last }: Lines, replacement: &str) -> String {
-    let mut feeds = memchr::memchr_iter(b'\n', text.as_bytes());
-    let start = first.checked_sub(2).map_or(0, |before| feeds.nth(before as usize).map_or(text.len(), |feed| feed + 1));
-    let end = feeds.nth((last - first) as usize).unwrap_or(text.len());
-    [&text[..start], replacement, &text[end..]].concat()
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::build::{Build, Bytecode, counts_bytecode};
 use super::focus::Focus;
 use crate::pipeline;
-use crate::report::{Counter, Diagnostic, Origin};
+use crate::report::{Counter, Diagnostic, Origin, Tally};
 use crate::sort::Sort;
 use crate::view::page::{FunctionRow, FunctionView, Lines, Mark, MarkKind, ModuleView, Panel, Problem, Totals};
 
@@ -28,7 +28,8 @@ pub fn module(build: &Build, pinned: Option<&Build>) -> ModuleView {
 }
 
 fn totals(build: &Build) -> Totals {
-    let tally = build.compilation.tally();
+    let mut tally = Tally::default();
+    (0..build.function_count()).for_each(|index| tally.absorb(&build.findings(index).tally));
     let total = |counter| match counts_bytecode(counter) {
         true => Some(build.bytecode()?.written.tally.total(counter)),
         false => Some(tally.total(counter)),

@@ -27,8 +27,9 @@ pub fn panel(build: &Build, focus: &Focus, query: &Query) -> Panel {
 fn run(build: &Build, focus: &Focus, settings: Settings, arguments: &[String]) -> Result<RunResult, Misuse> {
     let options = Options { settings, code: false, keep_ir: true, ..build.options(Detail::Totals) };
     let mut stages = Stages::default();
-    let bodies: Vec<_> =
-        (0..build.function_count()).filter_map(|index| build.recompile(&mut stages, index, &options).ir).collect();
+    let bodies: Vec<_> = (0..build.function_count())
+        .filter_map(|index| Some(*build.recompile(&mut stages, index, &options).ir?))
+        .collect();
     let limits = Limits { output_bytes: OUTPUT_BYTES, ..Limits::default() };
     let run = interpret::run(build.module(), &Vec::from_iter(&bodies), &build.name(focus.index), arguments, &limits)?;
     Ok(RunResult {

@@ -7,7 +7,8 @@ use std::rc::Rc;
 
 use hashbrown::HashMap;
 
-use super::build::{Build, Bytecode, Handover, counts_bytecode};
+use super::build::{Build, Bytecode, counts_bytecode};
+use super::findings::Handover;
 use super::overview::find_counter;
 use crate::ir::{Function, Place};
 use crate::pipeline::Stages;
@@ -17,7 +18,7 @@ use crate::text::BodyReader;
 use crate::view::page::{Lines, MarkKind, MissesView, Panel, ReasonRow, SiteRow, Sites};
 
 /// More of a line or a name than this is never seen.
-const MOST_CHARACTERS: usize = 160;
+const MOST_BYTES: usize = 160;
 
 /// Item 0 lists the misses of every reason.
 pub fn misses(build: &Build, scope: Range<usize>, item: u32) -> Panel {
@@ -44,7 +45,10 @@ pub fn misses(build: &Build, scope: Range<usize>, item: u32) -> Panel {
     let mut titles = HashMap::new();
     let row = |&(index, miss, reason): &(usize, &Handover, &str)| {
         let title = titles.entry(index).or_insert_with(|| build.title(index));
-        SiteRow { range: miss.lines(build, index), ..site(build, index, title, miss.place, miss.instructions, reason) }
+        SiteRow {
+            range: build.lines_of(index, miss),
+            ..site(build, index, title, miss.place, miss.instructions, reason)
+        }
     };
     let sites = Sites { rows: misses.iter().take(Sites::MOST).map(row).collect(), is_cut: misses.len() > Sites::MOST };
     Panel::Misses(Rc::new(MissesView { reasons, sites: Rc::new(sites) }))
@@ -145,12 +149,15 @@ impl Places {
 }
 
 fn site(build: &Build, index: usize, title: &str, place: Place, amount: u32, cause: &str) -> SiteRow {
-    let clipped = |text: &str| text.chars().take(MOST_CHARACTERS).collect::<String>();
     let line = build.line(index, place.origin);
     let source = place.debug.and_then(|debug| build.module().source_position(debug));
     let source =
-        source.map(|at| format!("{}:{}:{}", at.file.rsplit('/').next().unwrap_or_default(), at.line, at.column));
-    let about = [source.unwrap_or_default(), cause.to_owned(), format!("in {}", clipped(title))];
-    let about = about.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ");
-    SiteRow { line, range: Lines::default(), amount, text: clipped(build.line_text(line).trim()), about }
+        source.map(|at| format!("{}:{}:{} · ", at.file.rsplit('/').next().unwrap_or_default(), at.line, at.column));
+    let after_cause = if cause.is_empty() { "in " } else { " · in " };
+    let about = [source.as_deref().unwrap_or_default(), cause, after_cause, clipped(title)].concat();
+    SiteRow { line, range: Lines::default(), amount, text: clipped(build.line_text(line).trim()).to_owned(), about }
+}
+
+fn clipped(text: &str) -> &str {
+    &text[..text.floor_char_boundary(MOST_BYTES)]
 }
