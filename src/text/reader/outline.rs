@@ -1,6 +1,5 @@
 //! Everything outside the function bodies, read in the order in which its parts depend on each other.
 
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use cranelift_entity::SecondaryMap;
@@ -54,9 +53,8 @@ pub struct Definition {
 
 impl Outline {
     pub fn read(text: Arc<String>) -> Self {
-        static IDENTITIES: AtomicU64 = AtomicU64::new(1);
         let mut outline = Self::default();
-        outline.scope.identity = IDENTITIES.fetch_add(1, Ordering::Relaxed);
+        outline.scope.renew_identity();
         if text.len() > limits::INPUT_BYTES {
             outline.diagnostics.push(foreign::too_large());
             return outline;

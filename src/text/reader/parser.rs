@@ -1,6 +1,7 @@
 //! The state that every rule of the grammar shares. The rules are its methods, in the files beside this one.
 
 use std::ops::{Deref, DerefMut};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use hashbrown::HashMap;
 
@@ -16,7 +17,7 @@ use crate::text::cursor::{Cursor, Name, Parsed, fail};
 /// What names mean in the text, where the module itself has no use for them.
 #[derive(Default)]
 pub struct Scope {
-    /// Differs between any two outlines, so that a reader's caches can tell when they are stale.
+    /// Differs between any two texts, so that a reader's caches can tell when they are stale.
     pub identity: u64,
     /// An error says why the type can't be used.
     pub types: HashMap<Name<'static>, Result<Type, String>>,
@@ -24,6 +25,13 @@ pub struct Scope {
     pub block_addresses: HashMap<(GlobalId, Name<'static>), BlockAddressId>,
     /// The address spaces that the data layout gives to stack slots, globals and code.
     pub address_spaces: [u32; 3],
+}
+
+impl Scope {
+    pub fn renew_identity(&mut self) {
+        static IDENTITIES: AtomicU64 = AtomicU64::new(1);
+        self.identity = IDENTITIES.fetch_add(1, Ordering::Relaxed);
+    }
 }
 
 /// Everything that would otherwise be allocated for each body or instruction.

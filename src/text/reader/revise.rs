@@ -44,6 +44,7 @@ impl Outline {
             self.for_each_use(text, &[new], &mut |used| counts[used] += 1);
             self.use_counts = counts.into();
         }
+        self.scope.renew_identity();
         let module = &mut self.module;
         module.source = Source::new(text.clone());
         module.metadata.move_to(text.clone(), shift);
@@ -61,6 +62,8 @@ impl Outline {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::ir::Function;
+    use crate::text::BodyReader;
 
     const MODULE: &str = "\
 define void @first(ptr %p) {
@@ -105,6 +108,24 @@ next:
         assert_eq!(revise("  store ptr @last, ptr %p", ""), Some(0));
         assert_eq!(revise("  ret void", "  call void @last()\n  call void @undefined()\n  nonsense"), Some(0));
         assert_eq!(revise("next:", "other:"), Some(1));
+    }
+
+    #[test]
+    fn a_reader_forgets_what_it_cached_of_the_old_text() {
+        let module = |sign: &str| {
+            format!("declare void @g(i8)\ndefine void @f() {{\n  call void @g(i8 {sign} 1)\n  ret void\n}}\n")
+        };
+        let print = |outline: &Outline, reader: &mut BodyReader| {
+            let mut body = Function::default();
+            reader.read(outline, outline.definitions[0], &mut body, &mut Vec::new());
+            crate::text::print(&outline.module, &[&body])
+        };
+        let (old, new) = (module("signext"), module("zeroext"));
+        let (mut outline, mut reader) = (Outline::read(Arc::new(old.clone())), BodyReader::default());
+        assert!(print(&outline, &mut reader).contains("signext"));
+        let start = old.find("sign").unwrap();
+        assert_eq!(outline.revise(&Arc::new(new), start..start + 4), Some(0));
+        assert!(print(&outline, &mut reader).contains("zeroext"));
     }
 
     #[test]

@@ -15,7 +15,7 @@ import {
 } from "@codemirror/view";
 import { encode, type Lines, type Send } from "./events.ts";
 import { hasMarks, lightLines, type Mark, marks, showMarks } from "./gutter.ts";
-import { highlighting } from "./language.ts";
+import { highlighting, showColours } from "./language.ts";
 import { plainTyping } from "./typing.ts";
 
 /** `Problem` in src/view/page/frame.rs. Columns are UTF-16 units, from 0. */
@@ -118,6 +118,12 @@ export class Editor {
     this.listener.selected(undefined);
   }
 
+  /** Drawing the editor's lines again takes long, so the answer goes first. An edit meanwhile brings a newer one. */
+  afterPaint(work: () => void): void {
+    const { doc } = this.view.state;
+    requestAnimationFrame(() => setTimeout(() => doc === this.view.state.doc && work()));
+  }
+
   /** Puts the cursor on a line. */
   goTo(line: number): void {
     this.view.dispatch({ selection: { anchor: this.line(line).from } });
@@ -145,6 +151,7 @@ export class Editor {
   }
 
   annotate(problems: Problem[], found: Mark[]): void {
+    showColours(this.view);
     const diagnostics = problems.map(({ severity, line, from, to, message }): Diagnostic => {
       const range = this.line(line);
       const at = (column: number) => Math.min(range.from + column, range.to);

@@ -24,8 +24,8 @@ const TOKENS = {
 
 /** Tables of data have thousands of tokens on a line, and each would be an element. */
 const MOST_TOKENS = 80;
-/** Colours triple the cost of drawing a text, so a long one first shows without them. */
-const [LONG_TEXT, PLAIN_MS] = [100_000, 250];
+/** Colours triple the cost of drawing a text, so a long one shows without them until it is compiled, or this long. */
+const [LONG_TEXT, PLAIN_MS] = [100_000, 1000];
 
 /** A local has no colour. It is matched so that no part of its name gets one. */
 const marks = Object.keys(TOKENS).map((kind) =>
@@ -51,16 +51,17 @@ const colour = StateEffect.define();
 class Highlighter {
   tokens = Decoration.none;
   /** Set while the text is plain. */
-  private timer: number | undefined;
+  timer: number | undefined;
 
   update({ view, changes, docChanged, viewportChanged, transactions }: ViewUpdate): void {
     let inserted = 0;
     changes.iterChangedRanges((_from, _to, from, to) => (inserted += to - from));
     if (inserted > LONG_TEXT) {
       window.clearTimeout(this.timer);
-      this.timer = window.setTimeout(() => view.dispatch({ effects: colour.of(null) }), PLAIN_MS);
+      this.timer = window.setTimeout(() => showColours(view), PLAIN_MS);
       this.tokens = Decoration.none;
     } else if (transactions.some(({ effects }) => effects.some((effect) => effect.is(colour)))) {
+      window.clearTimeout(this.timer);
       [this.timer, this.tokens] = [undefined, tokensOf(view)];
     } else if (this.timer === undefined && (docChanged || viewportChanged)) {
       this.tokens = tokensOf(view);
@@ -69,3 +70,7 @@ class Highlighter {
 }
 
 export const highlighting = ViewPlugin.fromClass(Highlighter, { decorations: (plugin) => plugin.tokens });
+
+export function showColours(view: EditorView): void {
+  if (view.plugin(highlighting)?.timer !== undefined) view.dispatch({ effects: colour.of(null) });
+}

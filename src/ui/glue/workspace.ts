@@ -53,11 +53,11 @@ export class Workspace {
   }
 
   annotate(problems: Problem[], marks: Mark[]): void {
-    this.editor.annotate(problems, marks);
+    this.editor.afterPaint(() => this.editor.annotate(problems, marks));
   }
 
   reveal(line: number): void {
-    this.editor.reveal(line);
+    this.editor.afterPaint(() => this.editor.reveal(line));
   }
 
   remember(setup: unknown): void {
