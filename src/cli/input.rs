@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
 use std::mem::MaybeUninit;
+use std::num::NonZero;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -15,8 +16,8 @@ use crate::limits::INPUT_BYTES;
 use crate::pipeline::{self, Compilation, Options};
 use crate::view::{self, Case, OpenError, permalink};
 
-/// Below this many bytes of text, starting threads costs more than they save.
-const PARALLEL_BYTES: usize = 256 << 10;
+/// Each thread needs some megabytes of fresh memory, which less text than this does not repay.
+const BYTES_PER_THREAD: usize = 2 << 20;
 const PAGE_BYTES: usize = 4 << 10;
 
 /// An opened input, with the flags applied to its settings.
@@ -47,8 +48,10 @@ impl Input {
 }
 
 fn start_threads(input_bytes: usize) {
-    // Zero leaves the number to rayon. A pool that exists already is as good.
-    let threads = usize::from(input_bytes < PARALLEL_BYTES);
+    let asked = std::env::var("RAYON_NUM_THREADS").ok().and_then(|count| count.parse().ok());
+    let most = asked.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get);
+    let threads = input_bytes.div_ceil(BYTES_PER_THREAD).clamp(1, most);
+    // A pool that exists already is as good.
     rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global().ok();
 }
 
@@ -72,7 +75,7 @@ fn read_file(path: &Path) -> io::Result<Vec<u8>> {
 /// Stops one byte past the limit, so that an endless stream is refused too.
 fn read_to_limit(reader: impl Read, expected: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(expected + 1);
-    if expected >= PARALLEL_BYTES {
+    if expected > BYTES_PER_THREAD {
         // Getting fresh pages from the kernel takes longer than reading into them, and every core can help.
         start_threads(expected);
         bytes.spare_capacity_mut().par_chunks_mut(PAGE_BYTES).for_each(|page| page[0] = MaybeUninit::new(0));

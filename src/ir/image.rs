@@ -157,6 +157,9 @@ impl Imager<'_> {
             Some(Constant::Bytes(bytes)) => sink.bytes(at, bytes),
             Some(Constant::Aggregate(members)) if self.types.is_aggregate(ty) => {
                 let first = if wanted.start > at { self.index_at(ty, wanted.start - at) } else { 0 };
+                if let Some(&TypeData::Array { element, .. }) = self.types.data(ty) {
+                    return self.walk_array(members, element, first, at, wanted, sink);
+                }
                 for index in first..members.len() as u64 {
                     let start = at.saturating_add(self.types.member(ty, index).ok_or(Unrepresentable::Kind)?.1);
                     if start >= wanted.end {
@@ -170,6 +173,31 @@ impl Imager<'_> {
             }
             _ if ty.is_derived() => self.walk_vector(value, at, wanted, sink)?,
             _ => self.walk_lane(value, 0, ty.scalar_bits().ok_or(Unrepresentable::Kind)?, at, sink)?,
+        }
+        Ok(())
+    }
+
+    /// Tables of plain integers are most of what modules hold, so their elements take no call.
+    fn walk_array(
+        self,
+        members: &[Value],
+        element: Type,
+        first: u64,
+        at: u64,
+        wanted: &Range<u64>,
+        sink: &mut impl Sink,
+    ) -> Result<(), Unrepresentable> {
+        let (size, is_plain) = (self.types.size(element), matches!(element.int_bits(), Some(8 | 16 | 32 | 64)));
+        for index in first..members.len() as u64 {
+            let (member, start) = (members[index as usize], at.saturating_add(size.wrapping_mul(index)));
+            if start >= wanted.end {
+                break;
+            }
+            match is_plain.then(|| self.constants.word(member, 0)).flatten() {
+                Some(0) => {}
+                Some(number) => sink.bytes(start, &number.to_le_bytes()[..size as usize]),
+                None => self.walk(member, start, wanted, sink)?,
+            }
         }
         Ok(())
     }

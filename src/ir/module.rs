@@ -1,6 +1,7 @@
 //! A module's globals and everything else outside its function bodies.
 
 use std::hash::BuildHasher;
+use std::sync::OnceLock;
 
 use bstr::BString;
 use cranelift_entity::{PrimaryMap, entity_impl};
@@ -41,6 +42,7 @@ pub struct Module {
     pub assembly: Vec<(BString, Span)>,
     pub source: Source,
     by_name: HashTable<GlobalId>,
+    is_pic: OnceLock<bool>,
 }
 
 impl Module {
@@ -55,6 +57,11 @@ impl Module {
         let id = self.globals.push(global);
         self.by_name.insert_unique(hash, id, |&id| name_hash(&self.globals[id].name));
         id
+    }
+
+    /// Every function with a loop asks, and the flags are text, so the first answer is kept.
+    pub fn is_pic(&self) -> bool {
+        *self.is_pic.get_or_init(|| self.has_flag("PIC Level"))
     }
 
     /// `numbered` tells `@0` from `@"0"`.

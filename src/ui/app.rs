@@ -54,6 +54,7 @@ impl Component for App {
     type Properties = ();
 
     fn create(cx: &Context<Self>) -> Self {
+        bridge::set_status("busy");
         Self {
             compiler: Some(start_compiler(cx)),
             dispatch: Dispatch(cx.link().callback(|message| message)),
@@ -62,7 +63,6 @@ impl Component for App {
     }
 
     fn rendered(&mut self, cx: &Context<Self>, is_first: bool) {
-        bridge::set_status(self.status());
         if let Some(parent) = self.editor.cast().filter(|_| is_first) {
             let link = cx.link().clone();
             let send = Closure::<dyn Fn(_, _)>::new(move |event, payload| {
@@ -102,9 +102,8 @@ impl Component for App {
         if self.state.query.revision != revision {
             cx.link().send_message(Message::Flush);
         }
-        if self.status() == "busy" {
-            bridge::set_status("busy");
-        }
+        // Yew draws before it yields to the browser, but may put `rendered` off until after.
+        bridge::set_status(self.status());
         changes_view
     }
 

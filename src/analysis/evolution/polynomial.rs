@@ -188,7 +188,8 @@ impl Evolution {
             let added = reading(bits, term.factor, signed).checked_mul(times);
             added.is_some_and(|added| added == reading(bits, factor, signed) - reading(bits, old, signed))
         };
-        self.exact = self.exact.and(Exact { unsigned: is_whole(false), signed: is_whole(true) });
+        let Exact { unsigned, signed } = self.exact;
+        self.exact = Exact { unsigned: unsigned && is_whole(false), signed: signed && is_whole(true) };
         if factor != 0 {
             self.terms.push(Term { factor, ..term });
         }

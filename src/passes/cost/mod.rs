@@ -185,5 +185,5 @@ fn product_or_quotient(func: &Function, opcode: Opcode, ty: Type, right: Value) 
 
 /// The relocation model of the compiler that wrote the module.
 fn default_model(module: &Module) -> CostModel {
-    if module.has_flag("PIC Level") { CostModel::Pic } else { CostModel::Static }
+    if module.is_pic() { CostModel::Pic } else { CostModel::Static }
 }

@@ -2,7 +2,7 @@
 
 use super::body::{Body, Uses};
 use super::simulate::{Played, Simulator};
-use super::{Budget, Ending, Pragma, Refusal, Stop, TripCount, Verdict, pragma};
+use super::{Budget, Ending, Pragma, Refusal, TripCount, Verdict, pragma};
 use crate::analysis::{Exits, LoopView};
 use crate::ir::{AttrFlags, Function, GlobalId, Inst};
 use crate::passes::cost::Costs;
@@ -50,12 +50,13 @@ pub(super) struct Judge<'a> {
     /// Filled for the whole function when the first loop needs it.
     pub uses: &'a mut Option<Uses>,
     pub body: Option<Body>,
-    pub uncapped: Option<Uncapped>,
+    pub runs: Vec<Run>,
 }
 
-/// A simulation that no cap stopped. The search for flips would otherwise play it again for each threshold.
-pub(super) struct Uncapped {
+/// How a simulation ended. The search for flips would otherwise play it again for each threshold.
+pub(super) struct Run {
     count: u32,
+    cap: u64,
     max_boost: u32,
     unrolled_cost: u64,
     ending: Ending,
@@ -165,12 +166,12 @@ impl Judge<'_> {
 
     /// How [`Self::simulate`] would end.
     pub fn ending(&mut self, count: u32, cap: u64, max_boost: u32) -> Ending {
-        match &self.uncapped {
-            Some(run) if (run.count, run.max_boost) == (count, max_boost) && run.unrolled_cost <= cap => {
-                run.ending.clone()
-            }
-            _ => self.simulate(count, cap, max_boost).ending,
-        }
+        let is_same = |run: &&Run| {
+            let meets_no_cap = run.unrolled_cost <= run.cap.min(cap);
+            (run.count, run.max_boost) == (count, max_boost) && (run.cap == cap || meets_no_cap)
+        };
+        let known = self.runs.iter().find(is_same).map(|run| run.ending.clone());
+        known.unwrap_or_else(|| self.simulate(count, cap, max_boost).ending)
     }
 
     /// The loop must be innermost.
@@ -180,10 +181,13 @@ impl Judge<'_> {
         let uses = self.uses.get_or_insert_with(|| Uses::of(self.func, self.view.loops));
         let played =
             Simulator::new(self.func, self.view, self.costs, &uncounted, last).run(count, cap, max_boost, uses);
-        if !matches!(played.ending, Ending::Stopped(Stop::OverCap { .. })) {
-            self.uncapped =
-                Some(Uncapped { count, max_boost, unrolled_cost: played.unrolled_cost, ending: played.ending.clone() });
-        }
+        self.runs.push(Run {
+            count,
+            cap,
+            max_boost,
+            unrolled_cost: played.unrolled_cost,
+            ending: played.ending.clone(),
+        });
         played
     }
 }

@@ -173,6 +173,7 @@ impl<'a> Simulator<'a> {
         Ok(())
     }
 
+    #[cfg_attr(hot_paths, optimize(speed))]
     fn play(&mut self, row: usize, cap: u64) -> Result<(), Stop> {
         let (inst, iteration) = (self.insts[row], self.iteration);
         self.fate(row, iteration).is_reached = true;
@@ -213,6 +214,7 @@ impl<'a> Simulator<'a> {
         self.row_of(value).and_then(|row| self.values[row]).unwrap_or(value)
     }
 
+    #[cfg_attr(hot_paths, optimize(speed))]
     fn known_operands(&self, row: usize) -> SmallVec<Value, 4> {
         let inputs = std::iter::zip(&self.facts[row].inputs, self.func.operands(self.insts[row]));
         inputs.map(|(input, &operand)| input.and_then(|input| self.values[input as usize]).unwrap_or(operand)).collect()
@@ -301,6 +303,7 @@ impl<'a> Simulator<'a> {
     }
 
     /// Pays for an instruction of the current iteration, and for all that it needs.
+    #[cfg_attr(hot_paths, optimize(speed))]
     fn charge(&mut self, root: Inst) {
         let mut work: SmallVec<_, 16> = self.row_of(root.into()).map(|row| (row, self.iteration)).into_iter().collect();
         while let Some((row, iteration)) = work.pop() {

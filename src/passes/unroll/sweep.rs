@@ -112,7 +112,7 @@ pub(super) fn run(
                 use_count,
                 uses: &mut uses,
                 body: None,
-                uncapped: None,
+                runs: Vec::new(),
             };
             let terms = judge.terms(settings);
             if let Some(decision) = observer.decide(entry, &mut judge, terms).filter(|it| it.verdict.unrolls()) {

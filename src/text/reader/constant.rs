@@ -85,7 +85,8 @@ impl<'a> Parser<'a> {
     fn integer(&mut self, ty: Type) -> Parsed<Value> {
         let start = self.at + usize::from(self.peek() == b'-');
         let (magnitude, end) = self.digits(start);
-        if !(1..=18).contains(&(end - start)) || matches!(self.byte(end), b'.' | b'x') {
+        // Nineteen digits can't wrap, but may leave no bit for the sign.
+        if !(1..=19).contains(&(end - start)) || magnitude > i64::MAX as u64 || matches!(self.byte(end), b'.' | b'x') {
             return self.long_integer(ty);
         }
         let value = if start > self.at { -(magnitude as i64) } else { magnitude as i64 };
