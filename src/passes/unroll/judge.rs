@@ -58,7 +58,7 @@ pub(super) struct Run {
     count: u32,
     cap: u64,
     max_boost: u32,
-    unrolled_cost: u64,
+    capped_cost: u64,
     ending: Ending,
 }
 
@@ -167,7 +167,7 @@ impl Judge<'_> {
     /// How [`Self::simulate`] would end.
     pub fn ending(&mut self, count: u32, cap: u64, max_boost: u32) -> Ending {
         let is_same = |run: &&Run| {
-            let meets_no_cap = run.unrolled_cost <= run.cap.min(cap);
+            let meets_no_cap = run.capped_cost <= run.cap.min(cap);
             (run.count, run.max_boost) == (count, max_boost) && (run.cap == cap || meets_no_cap)
         };
         let known = self.runs.iter().find(is_same).map(|run| run.ending.clone());
@@ -181,13 +181,7 @@ impl Judge<'_> {
         let uses = self.uses.get_or_insert_with(|| Uses::of(self.func, self.view.loops));
         let played =
             Simulator::new(self.func, self.view, self.costs, &uncounted, last).run(count, cap, max_boost, uses);
-        self.runs.push(Run {
-            count,
-            cap,
-            max_boost,
-            unrolled_cost: played.unrolled_cost,
-            ending: played.ending.clone(),
-        });
+        self.runs.push(Run { count, cap, max_boost, capped_cost: played.capped_cost, ending: played.ending.clone() });
         played
     }
 }

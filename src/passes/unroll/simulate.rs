@@ -27,8 +27,8 @@ pub(super) struct Played {
     pub insts: Vec<Inst>,
     /// For each iteration, one for each of `insts`.
     pub fates: Vec<Fate>,
-    /// U when it ended.
-    pub unrolled_cost: u64,
+    /// U before the results are charged, which no cap applies to.
+    pub capped_cost: u64,
     /// R after each iteration.
     rolled_costs: Vec<u64>,
 }
@@ -62,6 +62,8 @@ struct Facts {
     inputs: SmallVec<Option<u32>, 4>,
     /// Asked for when it is first needed. `None` if it is irregular.
     evolution: OnceCell<Option<Evolution>>,
+    /// What it folds to while nothing is known of its operands, which in a long loop is most of the time.
+    as_written: OnceCell<Option<(Value, Rule)>>,
 }
 
 pub(super) struct Simulator<'a> {
@@ -96,6 +98,7 @@ impl<'a> Simulator<'a> {
             rolled_cost: costs.dynamic(func, inst, func.operands(inst)),
             inputs: func.operands(inst).iter().map(|operand| Some(*rows.get(&operand.as_inst()?)? as u32)).collect(),
             evolution: OnceCell::new(),
+            as_written: OnceCell::new(),
         };
         Self {
             facts: insts.iter().map(facts).collect(),
@@ -127,13 +130,14 @@ impl<'a> Simulator<'a> {
             rolled_costs.push(self.rolled_cost);
             stop
         });
+        let capped_cost = self.unrolled_cost;
         let ending = stop.map(Ending::Stopped).unwrap_or_else(|| {
             self.charge_results(uses);
             let Self { unrolled_cost, rolled_cost, .. } = self;
             let boost = (100 * rolled_cost).checked_div(unrolled_cost).unwrap_or(u64::MAX).min(max_boost.into());
             Ending::Finished(Gain { unrolled_cost, rolled_cost, boost: boost as u32 })
         });
-        Played { ending, insts: self.insts, fates: self.fates, unrolled_cost: self.unrolled_cost, rolled_costs }
+        Played { ending, insts: self.insts, fates: self.fates, capped_cost, rolled_costs }
     }
 
     fn play_iteration(&mut self, cap: u64) -> Result<(), Stop> {
@@ -214,10 +218,12 @@ impl<'a> Simulator<'a> {
         self.row_of(value).and_then(|row| self.values[row]).unwrap_or(value)
     }
 
+    /// `None` if they are all as written.
     #[cfg_attr(hot_paths, optimize(speed))]
-    fn known_operands(&self, row: usize) -> SmallVec<Value, 4> {
-        let inputs = std::iter::zip(&self.facts[row].inputs, self.func.operands(self.insts[row]));
-        inputs.map(|(input, &operand)| input.and_then(|input| self.values[input as usize]).unwrap_or(operand)).collect()
+    fn known_operands(&self, row: usize) -> Option<SmallVec<Value, 4>> {
+        let known = self.facts[row].inputs.iter().map(|input| self.values[(*input)? as usize]);
+        let operands = std::iter::zip(known.clone(), self.func.operands(self.insts[row]));
+        known.flatten().next().map(|_| operands.map(|(known, &operand)| known.unwrap_or(operand)).collect())
     }
 
     fn address(&self, value: Value) -> Option<(Symbol, u64)> {
@@ -235,8 +241,15 @@ impl<'a> Simulator<'a> {
         let by_rule = match data.opcode {
             Opcode::Load => Some(self.load(inst)?),
             opcode if is_simplified(opcode) => {
-                let operands = self.known_operands(row);
-                self.same_base(inst, &operands).or_else(|| foresee(module, self.func, &data, &operands))
+                let known = self.known_operands(row);
+                let by_base = self.same_base(inst, known.as_deref().unwrap_or(self.func.operands(inst)));
+                by_base.or_else(|| match known {
+                    Some(known) => foresee(module, self.func, &data, &known),
+                    None => *self.facts[row].as_written.get_or_init(|| {
+                        let written = self.func.operands(inst).to_vec();
+                        foresee(module, self.func, &data, &written)
+                    }),
+                })
             }
             _ => None,
         };
@@ -312,8 +325,11 @@ impl<'a> Simulator<'a> {
                 continue;
             }
             // As in LLVM, the operands are those known now, even for an earlier iteration.
-            let cost =
-                if fate.folded.is_some() { 0 } else { self.costs.dynamic(self.func, inst, &self.known_operands(row)) };
+            let cost = match fate.folded.is_none().then(|| self.known_operands(row)) {
+                None => 0,
+                Some(None) => self.facts[row].rolled_cost,
+                Some(Some(known)) => self.costs.dynamic(self.func, inst, &known),
+            };
             self.fate(row, iteration).paid = Some(cost);
             self.unrolled_cost += u64::from(cost);
             let needed = if self.is_header_phi(inst) { iteration.checked_sub(1) } else { Some(iteration) };
