@@ -45,9 +45,9 @@ class Bench:
     def baseline(self, module: Path) -> Command:
         return [*harness.LLC, "-O0", "-filetype=obj", module, "-o", self.folder / "llc.o"]
 
-    def time(self, *commands: Command) -> list["Time"]:
+    def time(self, *commands: Command, repeat: int = 1) -> list["Time"]:
         """The median for each command. They take turns, so that a change in the machine's load falls on all."""
-        rounds = [[time_once(command) for command in commands] for _ in range(self.runs)]
+        rounds = [[time_once(command) for command in commands] for _ in range(self.runs * repeat)]
         return [
             Time(statistics.median(one.cpu for one in times), statistics.median(one.wall for one in times))
             for times in zip(*rounds, strict=True)

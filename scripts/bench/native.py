@@ -9,6 +9,8 @@ from measure import Bench, Target, megabytes, milliseconds, peak_megabytes, prin
 
 PROGRAMS = ["lua-O0", "zlib-O0", "sqlite-O0"]
 LARGE_MEGABYTES = 5
+#: Runs without llc are short, so they can be repeated enough to show a small gain through the noise.
+SHORT_RUNS = 5
 
 
 def compile_time(bench: Bench) -> list[Target]:
@@ -48,6 +50,7 @@ def two_cores(bench: Bench) -> list[Target]:
         one, two = bench.time(
             ["taskset", "-c", cores[0], *bench.compile(module, "-O0", out="one.o")],
             ["taskset", "-c", ",".join(cores), *bench.compile(module, "-O0", out="two.o")],
+            repeat=SHORT_RUNS,
         )
         gains[module] = one.wall / two.wall
         identical &= filecmp.cmp(bench.folder / "one.o", bench.folder / "two.o", shallow=False)
