@@ -13,6 +13,7 @@ import { serve } from "./serve.js";
 /** @typedef {import("@playwright/test").Page} Page */
 
 const READY = "[data-state=ready]";
+const WARM_UP_MS = 4000;
 const SETTLED = `${READY}:not(:has([data-counter]:not([data-value])))`;
 
 const [job, runs, file = ""] = process.argv.slice(2);
@@ -65,7 +66,10 @@ const JOBS = {
         .first()
         .click();
       for (const name of ["divide", "divide", "fast-path", "fast-path"]) {
-        await step(page, `Edit: ${title}`, "keydown", () => page.locator(".cm-content").press("Space"));
+        // Coming back to the editor is no part of an edit.
+        await page.locator(".cm-content").focus();
+        await page.waitForTimeout(100);
+        await step(page, `Edit: ${title}`, "keydown", () => page.keyboard.press("Space"));
         await step(page, `Switch: ${title}`, "click", () => page.click(`[name=${name}]`));
       }
     }
@@ -84,7 +88,7 @@ for (let run = 0; run < Number(runs); run++) {
   const loaded = await page.waitForFunction((ready) => document.querySelector(ready) && performance.now(), READY);
   if (job === "examples") record("The first load, from loopback", Number(await loaded.jsonValue()));
   // A visitor takes longer than this to find a file, and the worker warms up meanwhile.
-  if (job !== "hurry") await page.waitForTimeout(3000);
+  if (job !== "hurry") await page.waitForTimeout(WARM_UP_MS);
   await work(page);
   await browser.close();
 }

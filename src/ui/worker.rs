@@ -12,6 +12,8 @@ use crate::view::page::{Next, Rehearsal, Reply, Session};
 
 /// How long the user must pause before work starts that nobody is waiting for.
 const IDLE_MS: i32 = 150;
+/// The rehearsal keeps two cores busy, so it waits longer.
+const REHEARSAL_MS: i32 = 400;
 
 struct Loop {
     session: RefCell<Session>,
@@ -19,6 +21,8 @@ struct Loop {
     /// A message to oneself comes back at once, where a timer is held for 4 ms.
     channel: MessageChannel,
     is_due: Cell<bool>,
+    /// All that was asked for is done, and the user has paused since.
+    is_idle: Cell<bool>,
     timer: Cell<i32>,
 }
 
@@ -30,6 +34,7 @@ pub fn start() {
         rehearsal: RefCell::default(),
         channel,
         is_due: Cell::new(false),
+        is_idle: Cell::new(false),
         timer: Cell::new(0),
     });
     this.channel.port2().set_onmessage(Some(&handler(&this, |this, _| this.step())));
@@ -39,6 +44,7 @@ pub fn start() {
 
 impl Loop {
     fn receive(&self, event: &MessageEvent) {
+        self.is_idle.set(false);
         let (request, payload) = message::unpack(event.data());
         let payload = payload.map(|payload| payload.to_vec()).unwrap_or_default();
         if let Some((reply, payload)) = self.session.borrow_mut().receive(request, payload) {
@@ -55,15 +61,22 @@ impl Loop {
         }
         match next {
             Next::Now => self.step_soon(),
-            Next::WhenIdle => {
-                let this = self.clone();
-                let wake: Function = Closure::once_into_js(move || this.step_soon()).unchecked_into();
-                self.timer
-                    .set(scope().set_timeout_with_callback_and_timeout_and_arguments_0(&wake, IDLE_MS).unwrap_throw());
-            }
+            Next::WhenIdle => self.step_after(IDLE_MS, false),
+            Next::Done if !self.is_idle.get() => self.step_after(REHEARSAL_MS, true),
             Next::Done if self.rehearsal.borrow_mut().advance() => self.step_soon(),
             Next::Done => {}
         }
+    }
+
+    /// A request before then calls it off.
+    fn step_after(self: &Rc<Self>, delay_ms: i32, is_idle: bool) {
+        let this = self.clone();
+        let wake = Closure::once_into_js(move || {
+            this.is_idle.set(is_idle);
+            this.step_soon();
+        });
+        let timer = scope().set_timeout_with_callback_and_timeout_and_arguments_0(wake.unchecked_ref(), delay_ms);
+        self.timer.set(timer.unwrap_throw());
     }
 
     fn step_soon(&self) {
