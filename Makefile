@@ -22,10 +22,10 @@ dist:
 	@$(WITH_TOOLS) scripts/setup.sh wasm node site
 	$(WITH_TOOLS) $(UNSTABLE) trunk build --release
 
-# The page's build spends minutes on one core, so the rest runs beside it. The set-up comes first, as both need it.
+# The page's build spends minutes on one core, so the Rust tests run beside it. The set-up comes first, as both need it.
 test:
 	@$(WITH_TOOLS) scripts/setup.sh wasm node site linters browser
-	$(MAKE) dist & trap 'kill $$!' INT TERM; $(MAKE) test-rust lint; status=$$?; wait $$! && exit $$status
+	$(MAKE) dist lint & trap 'kill $$!' INT TERM; $(MAKE) test-rust; status=$$?; wait $$! && exit $$status
 	$(PLAYWRIGHT)
 
 lint:
@@ -34,7 +34,7 @@ lint:
 	cargo clippy --locked --features page --all-targets -- -D warnings
 	$(UNSTABLE) cargo clippy --locked $(WASM) --lib --bins -- -D warnings
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
-	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
+	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target --no-default-features -- -D warnings
 	$(WITH_TOOLS) biome ci --error-on-warnings
 	$(WITH_TOOLS) tsc
 	$(WITH_TOOLS) tsc --project src/ui/offline
