@@ -18,7 +18,7 @@ Command = Sequence[str | Path]
 class Bench:
     backlit: Path
     modules: list[Path]
-    #: Those of them that no optimization was guided by.
+    #: Those of them that are not of the corpus, which is what Backlit is tuned to.
     untuned: list[Path]
     runs: int
     #: For the files that the commands write.
