@@ -38,7 +38,7 @@ pub struct Options {
 }
 
 impl Options {
-    /// What an object file needs, and no more.
+    /// What an object file and the counters' totals need, and no more.
     pub fn new(settings: Settings) -> Self {
         Self { settings, detail: Detail::Totals, code: true, keep_ir: false, keep_snapshots: false }
     }

@@ -23,7 +23,11 @@ pub fn run(arguments: &Compile) -> Outcome {
     let input = Input::open(&arguments.source)?;
     let settings = input.case.settings;
     let code = matches!(emit, Emit::Listing | Emit::Obj);
-    let detail = if emit == Emit::Listing { Detail::Findings } else { Detail::Totals };
+    let detail = match emit {
+        Emit::Listing => Detail::Findings,
+        _ if arguments.stats => Detail::Totals,
+        _ => Detail::Nothing,
+    };
     let compilation =
         input.compile(&Options { detail, code, keep_ir: !code || arguments.stats, ..Options::new(settings) });
     let verdict = diagnostics::report(&input, compilation.diagnostics());

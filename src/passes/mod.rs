@@ -83,7 +83,7 @@ impl Passes {
         self.tools.labels.clear();
         for &(switch, always_runs, pass) in table {
             let is_on = cx.settings.is_on(switch);
-            if (is_on || always_runs) && pass(self, func, cx) {
+            if (is_on || (always_runs && cx.detail > Detail::Nothing)) && pass(self, func, cx) {
                 func.debug_records.clear();
             }
             if is_on {

@@ -13,7 +13,9 @@ pub use span::{LineIndex, Origin, Span};
 /// How much a stage records beside its result. Explanations cost nothing until someone reads them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Detail {
-    /// Counter totals only, which is all that an object file needs.
+    /// For output that shows no counter. A pass that is off does not look for what it leaves.
+    Nothing,
+    /// Counter totals only.
     #[default]
     Totals,
     /// Also each miss and division, and the sites of the loops' counters: what the page marks in its gutter.

@@ -58,7 +58,7 @@ pub(super) fn run(func: &mut Function, cx: &mut Context, tools: &mut Tools) -> b
             cx.tally.add(&KEPT, headers.count() as u64);
             false
         }
-        (Detail::Totals | Detail::Outcomes, is_on) => {
+        (Detail::Nothing | Detail::Totals | Detail::Outcomes, is_on) => {
             let entries = Entry::list(func, tools);
             let unexamined = entries.iter().filter(|entry| !(is_on && entry.is_examined()));
             let raised = unexamined.map(|entry| (&KEPT, entry.place.origin)).collect();

@@ -13,6 +13,8 @@ const SHORT: u32 = 48;
 /// Blocks that the search may visit, for each instruction. The values left after that live in memory, which keeps
 /// the time linear where thousands of values cross thousands of blocks.
 const VISITS_PER_INSTRUCTION: usize = 64;
+/// How many blocks can be looked at in the time that sorting takes for each segment.
+const BLOCKS_PER_SORTED_SEGMENT: usize = 8;
 const NO_PIECE: u32 = u32::MAX;
 
 /// The points from `start` up to, but without, `end`.
@@ -87,6 +89,8 @@ pub struct Liveness {
     lives: Vec<Life>,
     pieces: Vec<Piece>,
     blocks: Vec<BlockState>,
+    /// The blocks, in the order of their instructions.
+    placed: Vec<u32>,
     predecessors: Vec<u32>,
     segments: Vec<Segment>,
     calls: Vec<Call>,
@@ -103,6 +107,7 @@ impl Liveness {
         self.order.clear();
         self.pieces.clear();
         self.calls.clear();
+        self.placed.clear();
         self.lives.clear();
         self.lives.resize(machine.regs.len(), UNSEEN);
         self.blocks.clear();
@@ -116,6 +121,7 @@ impl Liveness {
                 Op::Block => {
                     self.blocks[self.block as usize * usize::from(index > 0)].segment.end = during;
                     self.block = inst.imm as u32;
+                    self.placed.push(self.block);
                     self.blocks[self.block as usize].segment.start = during;
                     let label = &labels[self.block as usize];
                     self.frequency = 0.0;
@@ -263,11 +269,26 @@ impl Liveness {
                 self.segments.truncate(first);
                 self.worklist.clear();
             }
-            self.segments[first..].sort_unstable_by_key(|segment| segment.start);
+            self.sort_segments(value, first);
             let len = join_adjacent(&mut self.segments[first..]);
             self.segments.truncate(first + len);
             self.lives[value.index()].segments = (first as u32, self.segments.len() as u32);
         }
+    }
+
+    /// Those from `first` on. Where the value lives in much of the function, one look at each block is quicker.
+    fn sort_segments(&mut self, value: VReg, first: usize) {
+        let end = self.segments.len();
+        if self.placed.len() > BLOCKS_PER_SORTED_SEGMENT * (end - first) {
+            return self.segments[first..].sort_unstable_by_key(|segment| segment.start);
+        }
+        for &block in &self.placed {
+            let (stamp, index) = self.blocks[block as usize].seen;
+            if stamp == value.0 + 1 {
+                self.segments.push(self.segments[index as usize]);
+            }
+        }
+        self.segments.drain(first..end);
     }
 
     fn extend(&mut self, value: VReg, budget: &mut usize) -> bool {
@@ -295,6 +316,7 @@ impl Liveness {
                 if state.seen.0 == stamp {
                     self.segments[state.seen.1 as usize].end = state.segment.end;
                 } else {
+                    state.seen = (stamp, self.segments.len() as u32);
                     self.segments.push(state.segment);
                     self.worklist.push(predecessor);
                 }
